@@ -30,10 +30,12 @@ pub enum Kind {
     Other = 0,
     /// An untagged PFC frame.
     Pause = 1,
-    /// IPv4 without options; for a NIC, IPv6 too.
+    /// IPv4 without options, or IPv6 for those who know it.
     Ip = 2,
     /// Of that, whole UDP datagrams to port 4791.
     Roce = 3,
+    /// For a switch: ARP for IPv4.
+    Arp = 4,
 }
 
 /// A frame's headers. Each field is what stands at its place, so it has a meaning only in a good frame of a kind that
@@ -106,7 +108,7 @@ impl Summary {
 }
 
 /// The start of `frame`, with zeros where it has ended.
-fn head<const N: usize>(frame: &[u8]) -> [u8; N] {
+pub(crate) fn head<const N: usize>(frame: &[u8]) -> [u8; N] {
     let (mut head, taken) = ([0; N], frame.len().min(N));
     head[..taken].copy_from_slice(&frame[..taken]);
     head
@@ -118,10 +120,9 @@ fn number(bytes: &[u8]) -> u32 {
 
 /// The quanta of a PAUSE frame (IEEE 802.3, annex 31B), which goes to the reserved address or to the port's `own`.
 pub fn global_pause(frame: &[u8], own: Mac) -> Option<u16> {
-    const OPCODE: u32 = 1;
     let head = head::<18>(frame);
     let is_for_port = [Pfc::DESTINATION, own].iter().any(|address| head[..6] == address.0);
-    let is_pause = head[12..14] == ETHERTYPE_MAC_CONTROL.to_be_bytes() && number(&head[14..16]) == OPCODE;
+    let is_pause = head[12..14] == ETHERTYPE_MAC_CONTROL.to_be_bytes() && head[14..16] == Pfc::GLOBAL_OPCODE.to_be_bytes();
     (is_for_port && is_pause).then(|| number(&head[16..]) as u16)
 }
 

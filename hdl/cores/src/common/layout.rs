@@ -72,6 +72,14 @@ pub(crate) mod ipv6 {
     pub(crate) const BTH: usize = UDP + byte(len::UDP);
 }
 
+pub(crate) mod arp {
+    use super::byte;
+
+    /// The protocol, and the lengths of both kinds of address.
+    pub(crate) const FORMAT: usize = byte(2);
+    pub(crate) const TARGET: usize = byte(24);
+}
+
 pub(crate) mod udp {
     use super::byte;
 
@@ -118,7 +126,7 @@ pub(crate) mod length {
 }
 
 pub(crate) mod wire {
-    use weir_model::frame::{ETHERTYPE_IPV4, ETHERTYPE_IPV6, PROTOCOL_UDP, ROCE_PORT};
+    use weir_model::frame::{ETHERTYPE_ARP, ETHERTYPE_IPV4, ETHERTYPE_IPV6, PROTOCOL_UDP, ROCE_PORT};
 
     const fn swapped(value: u16) -> u64 {
         value.swap_bytes() as u64
@@ -127,6 +135,12 @@ pub(crate) mod wire {
     pub(crate) const TYPE_VLAN: u64 = swapped(0x8100);
     pub(crate) const TYPE_IPV4: u64 = swapped(ETHERTYPE_IPV4);
     pub(crate) const TYPE_IPV6: u64 = swapped(ETHERTYPE_IPV6);
+    pub(crate) const TYPE_ARP: u64 = swapped(ETHERTYPE_ARP);
+    /// ARP for IPv4 over Ethernet.
+    pub(crate) const ARP_FORMAT: u64 = TYPE_IPV4 | 6 << 16 | 4 << 24;
+    /// Bytes 0 and 1, and 11 and 12, of a solicited-node address.
+    pub(crate) const LINK_MULTICAST: u64 = swapped(0xff02);
+    pub(crate) const SOLICITED: u64 = swapped(0x01ff);
     pub(crate) const TYPE_MAC_CONTROL: u64 = swapped(0x8808);
     /// An EtherType and the byte after it: IPv4 without options, and IPv6 under the mask of its version.
     pub(crate) const PLAIN_IPV4: u64 = TYPE_IPV4 | 0x45 << 16;

@@ -1,12 +1,17 @@
 //! Received frames to their headers.
 
-use super::layout::{IP, TAG, TAGGED_IP, bth, ethernet, ipv4, length, mac_control, udp, wire};
+use super::layout::{IP, LATE_BTH, TAG, TAGGED_IP, arp, bth, ethernet, ipv4, ipv6, length, mac_control, udp, wire};
 use super::prelude::*;
 use super::{KeepCounter, RxPort, choice, new_block, record};
 
 /// The headers that are parsed lie in this much of a datagram, and so in a frame's first beat.
 const HEAD_BITS: usize = ipv4::BTH + bth::NOTICE_END;
 const _: () = assert!(TAGGED_IP + HEAD_BITS <= DATA_BITS);
+
+/// The last byte of IPv6's UDP destination port, behind a tag.
+const LAST_PORT_BYTE: usize = (TAGGED_IP + ipv6::UDP + udp::DESTINATION_PORT) / 8 + 1;
+/// The last four bytes of an IPv6 address.
+const LOW_WORD: usize = IPV6_BITS - IPV4_BITS;
 
 /// The eight times of a PFC frame.
 const TIMES_BITS: usize = PRIORITIES_BITS * QUANTA_BITS;
@@ -28,6 +33,7 @@ choice! {
         Pause,
         Ip,
         Roce,
+        Arp,
     }
 }
 
@@ -44,18 +50,28 @@ record! {
     }
 
     /// The 46 bytes after the EtherType, byte 0 lowest, and whether the frame has just `ended`.
-    struct Datagram {
+    pub(crate) struct Datagram {
         ended: bool,
+        tagged: bool,
+        tag_priority: Priority,
+        is_ipv6: bool,
         head: Bits<HEAD_BITS>,
     }
 
-    /// As `weir_model::classify::Summary`, with the frame's `length`, which stops growing past 16,320.
+    /// As `weir_model::classify::Summary`, with the frame's `length`, which stops growing past 16,320. Over IPv6
+    /// it has the last four bytes of each address, and of the transport's fields only those up to `qpn`. ARP's
+    /// `destination` is the address that it asks for.
     pub(crate) struct Summary {
         valid: bool,
         integrity: Integrity,
         kind: Kind,
         length: Length,
         tagged: bool,
+        is_ipv6: bool,
+        /// It is for many hosts: a multicast or a broadcast.
+        is_for_group: bool,
+        /// It asks for the owner of its `destination`: ARP, or a solicitation to IPv6's group for that address.
+        is_query: bool,
         priority: Priority,
         ecn: Bits<2>,
         ip_length: IpLength,
@@ -84,9 +100,10 @@ record! {
 
     /// What is known of the frame so far, beside its [`Datagram`].
     struct Progress {
-        tagged: bool,
-        tag_priority: Priority,
         is_ip: bool,
+        is_arp: bool,
+        /// The first beat reaches the end of IPv6's UDP ports.
+        has_ports: bool,
         is_pause: bool,
         /// A PFC frame has no tag, so its fields need no aligning.
         pause_priorities: Priorities,
@@ -95,15 +112,23 @@ record! {
         full_beats: Beats,
         last_bytes: KeptBytes,
     }
+
+    /// What the BTH of IPv6 says, which lies across two beats.
+    struct LateBth {
+        opcode: BthOpcode,
+        tokens: Bits<3>,
+        qpn: Qpn,
+    }
 }
 
 new_block! {
-    /// Parses Ethernet, a VLAN tag, IPv4, UDP, BTH, AETH, a notice and PFC; its twin is `weir_model::classify`.
+    /// Parses Ethernet, a VLAN tag, IPv4, UDP, BTH, AETH, a notice and PFC; its twin is `weir_model::classify`. One
+    /// that is `for_switch` also parses IPv6 and ARP, as `weir_model::switch::classify` does.
     ///
-    /// Counted from a frame's last beat at `rx`: `beat` follows by one cycle, and `summary`, `notice_body` and `pause`
-    /// by four. It takes a beat in each cycle, and never stalls. What is left of a frame after a reset is a frame of
-    /// its own.
-    pub(crate) struct Parser() {
+    /// Counted from a frame's last beat at `rx`: `beat` follows by one cycle, `datagram` by two, and `summary`,
+    /// `notice_body` and `pause` by four. It takes a beat in each cycle, and never stalls. What is left of a frame
+    /// after a reset is a frame of its own.
+    pub(crate) struct Parser(for_switch: bool) {
         /// The clock.
         pub clock: Signal<In, Clock>,
         /// Synchronous and active high.
@@ -114,6 +139,10 @@ new_block! {
         pub max_frame: Signal<In, MaxFrame>,
         /// The received beat.
         pub beat: Signal<Out, Beat>,
+        /// It is its frame's first.
+        pub is_first: Signal<Out, bool>,
+        /// The start of that frame's datagram.
+        pub datagram: Signal<Out, Datagram>,
         /// The headers of a received frame that has ended.
         pub summary: Signal<Out, Summary>,
         /// What a notice or a count says.
@@ -123,6 +152,8 @@ new_block! {
         rx_is_first: DFF<bool>,
         received: DFF<Beat>,
         received_first: DFF<bool>,
+        received_second: DFF<bool>,
+        late_bth: DFF<LateBth>,
         progress: DFF<Progress>,
         body: DFF<Datagram>,
         fields: DFF<Summary>,
@@ -132,14 +163,17 @@ new_block! {
         notice_fields: DFF<NoticeBody>,
         keep_counter: KeepCounter,
         notice: DFF<NoticeBody>,
-        /// The length that an IPv4 frame must at least have; 0 for others.
+        /// The length that an IP frame must at least have; 0 for others.
         ip_end: DFF<Bits<IP_END_BITS>>,
         is_runt: DFF<bool>,
         has_no_bth: DFF<bool>,
         is_roce: Signal<Local, bool>,
         ip_length: Signal<Local, IpLength>,
-        ethernet_length: Signal<Local, Bits<IP_END_BITS>>,
+        /// Of the headers that `ip_length` leaves out.
+        headers_length: Signal<Local, Bits<IP_END_BITS>>,
         after_ip: Signal<Local, Bits<{ IP_END_BITS + 1 }>>,
+        ethertype: Signal<Local, Bits<24>>,
+        for_switch: Constant<bool> = Constant::new(for_switch),
         mac_control_address: Constant<Mac> = Constant::new(bits(wire::MAC_CONTROL_ADDRESS)),
     }
 }
@@ -153,6 +187,8 @@ impl Logic for Parser {
             rx_is_first,
             received,
             received_first,
+            received_second,
+            late_bth,
             progress,
             body,
             fields,
@@ -168,9 +204,12 @@ impl Logic for Parser {
         let received = self.received.q.val();
         let progress = self.progress.q.val();
         let body = self.body.q.val();
+        let late_bth = self.late_bth.q.val();
         let fields = self.fields.q.val();
 
         self.beat.next = received;
+        self.is_first.next = self.received_first.q.val();
+        self.datagram.next = body;
         self.summary.next = self.checked.q.val();
         self.notice_body.next = self.notice.q.val();
         self.pause.next = self.checked_pause.q.val();
@@ -198,23 +237,41 @@ impl Logic for Parser {
                 self.progress.d.next.full_beats = progress.full_beats + 1;
             }
         }
+        self.ethertype.next = received.data.get_bits::<24>(ethernet::TYPE);
+        if received.tagged {
+            self.ethertype.next = received.data.get_bits::<24>(TAG + ethernet::TYPE);
+        }
         if self.received_first.q.val() {
             self.progress.d.next.full_beats = 0.into();
-            self.progress.d.next.tag_priority = received.data.get_bits::<PRIORITY_BITS>(ethernet::TAG_PRIORITY);
+            self.body.d.next.tag_priority = received.data.get_bits::<PRIORITY_BITS>(ethernet::TAG_PRIORITY);
             self.progress.d.next.pause_priorities =
                 received.data.get_bits::<PRIORITIES_BITS>(mac_control::PFC_PRIORITIES);
             self.progress.d.next.pause_times = received.data.get_bits::<TIMES_BITS>(mac_control::PFC_TIMES);
             self.progress.d.next.is_pause = received.data.get_bits::<MAC_BITS>(ethernet::DESTINATION)
                 == self.mac_control_address.val()
                 && received.data.get_bits::<32>(ethernet::TYPE) == wire::PFC;
+            self.body.d.next.tagged = received.tagged;
+            self.body.d.next.head = received.data.get_bits::<HEAD_BITS>(IP);
             if received.tagged {
-                self.progress.d.next.tagged = true;
-                self.progress.d.next.is_ip = received.data.get_bits::<24>(TAG + ethernet::TYPE) == wire::PLAIN_IPV4;
                 self.body.d.next.head = received.data.get_bits::<HEAD_BITS>(TAGGED_IP);
-            } else {
-                self.progress.d.next.tagged = false;
-                self.progress.d.next.is_ip = received.data.get_bits::<24>(ethernet::TYPE) == wire::PLAIN_IPV4;
-                self.body.d.next.head = received.data.get_bits::<HEAD_BITS>(IP);
+            }
+            self.progress.d.next.is_ip = self.ethertype.val() == wire::PLAIN_IPV4;
+            self.progress.d.next.is_arp = self.for_switch.val() && (self.ethertype.val() & 0xffff) == wire::TYPE_ARP;
+            self.body.d.next.is_ipv6 =
+                self.for_switch.val() && (self.ethertype.val() & wire::VERSION_MASK) == wire::VERSION_6;
+            self.progress.d.next.has_ports = !received.tagged || received.keep.get_bit(LAST_PORT_BYTE);
+            self.late_bth.d.next.opcode = received.data.get_bits::<OPCODE_BITS>(IP + ipv6::BTH + bth::OPCODE);
+        }
+        if received.valid {
+            self.received_second.d.next = self.received_first.q.val() && !received.last;
+        }
+        if received.valid && self.received_second.q.val() {
+            self.late_bth.d.next.tokens = received.data.get_bits::<3>(LATE_BTH + bth::TOKENS - TAG);
+            self.late_bth.d.next.qpn = received.data.get_bits::<QPN_BITS>(LATE_BTH + bth::QPN - TAG);
+            if received.tagged {
+                self.late_bth.d.next.opcode = received.data.get_bits::<OPCODE_BITS>(LATE_BTH + bth::OPCODE);
+                self.late_bth.d.next.tokens = received.data.get_bits::<3>(LATE_BTH + bth::TOKENS);
+                self.late_bth.d.next.qpn = received.data.get_bits::<QPN_BITS>(LATE_BTH + bth::QPN);
             }
         }
 
@@ -224,9 +281,16 @@ impl Logic for Parser {
             && body.head.get_bits::<8>(ipv4::PROTOCOL) == wire::UDP
             && body.head.get_bits::<16>(ipv4::UDP + udp::DESTINATION_PORT) == wire::ROCE;
         self.ip_length.next = swap_bytes::<16>(body.head.get_bits::<IP_LENGTH_BITS>(ipv4::LENGTH));
-        self.ethernet_length.next = length::ETHERNET.into();
-        if progress.tagged {
-            self.ethernet_length.next = (length::ETHERNET + length::TAG).into();
+        self.headers_length.next = length::ETHERNET.into();
+        if body.tagged {
+            self.headers_length.next = (length::ETHERNET + length::TAG).into();
+        }
+        if body.is_ipv6 {
+            self.ip_length.next = swap_bytes::<16>(body.head.get_bits::<IP_LENGTH_BITS>(ipv6::PAYLOAD_LENGTH));
+            self.headers_length.next = (length::ETHERNET + length::IPV6).into();
+            if body.tagged {
+                self.headers_length.next = (length::ETHERNET + length::TAG + length::IPV6).into();
+            }
         }
         self.fields.d.next.valid = body.ended;
         if body.ended {
@@ -246,15 +310,15 @@ impl Logic for Parser {
             self.fields.d.next.length = placed_at::<LENGTH_BITS>(progress.full_beats, BEAT_SHIFT)
                 + bit_cast::<LENGTH_BITS, _>(progress.last_bytes);
             self.ip_end.d.next = 0.into();
-            if progress.is_ip {
-                self.ip_end.d.next = bit_cast::<IP_END_BITS, _>(self.ip_length.val()) + self.ethernet_length.val();
+            if progress.is_ip || body.is_ipv6 {
+                self.ip_end.d.next = bit_cast::<IP_END_BITS, _>(self.ip_length.val()) + self.headers_length.val();
             }
             self.is_runt.d.next = !progress.full_beats.any() && progress.last_bytes < length::MIN_FRAME;
             self.has_no_bth.d.next = self.ip_length.val() < length::IPV4 + length::MIN_UDP;
-            self.fields.d.next.tagged = progress.tagged;
+            self.fields.d.next.tagged = body.tagged;
             self.fields.d.next.priority = body.head.get_bits::<PRIORITY_BITS>(ipv4::PRIORITY);
-            if progress.tagged {
-                self.fields.d.next.priority = progress.tag_priority;
+            if body.tagged {
+                self.fields.d.next.priority = body.tag_priority;
             }
             self.fields.d.next.ecn = body.head.get_bits::<2>(ipv4::ECN);
             self.fields.d.next.ip_length = self.ip_length.val();
@@ -270,6 +334,36 @@ impl Logic for Parser {
             self.notice_fields.d.next.share = body.head.get_bits::<24>(ipv4::BTH + bth::NOTICE_SHARE);
             self.pause_fields.d.next.priorities = progress.pause_priorities;
             self.pause_fields.d.next.times = progress.pause_times;
+
+            self.fields.d.next.is_ipv6 = body.is_ipv6;
+            self.fields.d.next.is_query = progress.is_arp;
+            self.fields.d.next.is_for_group = progress.is_ip && body.head.get_bits::<3>(ipv4::DESTINATION + 5).all();
+            if progress.is_arp && body.head.get_bits::<32>(arp::FORMAT) == wire::ARP_FORMAT {
+                self.fields.d.next.kind = Kind::Arp;
+            }
+            if progress.is_arp {
+                self.fields.d.next.destination = body.head.get_bits::<IPV4_BITS>(arp::TARGET);
+            }
+            if body.is_ipv6 {
+                self.fields.d.next.kind = Kind::Ip;
+                if progress.has_ports
+                    && body.head.get_bits::<8>(ipv6::NEXT_HEADER) == wire::UDP
+                    && body.head.get_bits::<16>(ipv6::UDP + udp::DESTINATION_PORT) == wire::ROCE
+                {
+                    self.fields.d.next.kind = Kind::Roce;
+                }
+                self.fields.d.next.is_for_group = body.head.get_bits::<8>(ipv6::DESTINATION).all();
+                self.fields.d.next.is_query = body.head.get_bits::<16>(ipv6::DESTINATION) == wire::LINK_MULTICAST
+                    && body.head.get_bits::<16>(ipv6::DESTINATION + 88) == wire::SOLICITED;
+                self.has_no_bth.d.next = self.ip_length.val() < length::MIN_UDP;
+                self.fields.d.next.ecn = body.head.get_bits::<2>(ipv6::ECN);
+                self.fields.d.next.source = body.head.get_bits::<IPV4_BITS>(ipv6::SOURCE + LOW_WORD);
+                self.fields.d.next.destination = body.head.get_bits::<IPV4_BITS>(ipv6::DESTINATION + LOW_WORD);
+                self.fields.d.next.source_port = body.head.get_bits::<16>(ipv6::UDP + udp::SOURCE_PORT);
+                self.fields.d.next.opcode = late_bth.opcode;
+                self.fields.d.next.tokens = late_bth.tokens;
+                self.fields.d.next.qpn = late_bth.qpn;
+            }
         }
 
         // Check, and turn the numbers most significant byte first.
@@ -305,6 +399,7 @@ impl Logic for Parser {
             self.received.d.next.valid = false;
             self.rx_is_first.d.next = true;
             self.received_first.d.next = false;
+            self.received_second.d.next = false;
             self.body.d.next.ended = false;
             self.fields.d.next.valid = false;
             self.checked.d.next.valid = false;

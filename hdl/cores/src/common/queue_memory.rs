@@ -96,6 +96,8 @@ impl Logic for QueueMemory {
         self.cells.written.next = self.written.val();
         self.cells.read.next = self.popped.q.val();
         self.cells.frame.next = head;
+        self.cells.free.next = false;
+        self.cells.freed.next = 0.into();
         self.cells.ready.next = self.ready.val();
 
         if self.reset.val() {

@@ -45,7 +45,11 @@ pub(crate) fn ipv6_cnp() -> [u8; 80] {
     cnp(IPV6)
 }
 
-/// Its ICRC is 0 too.
-pub(crate) fn notice() -> [u8; 60] {
+/// Their ICRCs are 0 too.
+pub(crate) fn ipv4_notice() -> [u8; 60] {
     without_icrc(IPV4, Opcode::NOTICE)
+}
+
+pub(crate) fn ipv6_notice() -> [u8; 80] {
+    without_icrc(IPV6, Opcode::NOTICE)
 }

@@ -19,7 +19,6 @@ mod counters;
 mod dart;
 mod directory;
 mod effective_rate;
-mod global_pause;
 mod icrc;
 mod ipv6;
 mod loader;
@@ -159,7 +158,7 @@ new_block! {
         timebase: Timebase = Timebase::build(),
         /// The same time, where the pacer is.
         pacer_timebase: Timebase = Timebase::build(),
-        parser: Parser = Parser::build(),
+        parser: Parser = Parser::build(false),
         pause_timers: PauseTimers,
         receiver: Receiver = Receiver::build(qps, finds_qps(algorithms, attach)),
         numbers: Optional<Numbers> = Optional::new(finds_qps(algorithms, attach), Numbers::build(qps)),

@@ -2,7 +2,6 @@
 
 use super::contexts::Peer;
 use super::directory::{Numbered, Query};
-use super::global_pause::GlobalPause;
 use super::icrc::IcrcCheck;
 use super::ipv6::{Ipv6Parser, Transport};
 use super::registers::PortSettings;
@@ -11,6 +10,7 @@ use super::source_check::SourceCheck;
 use super::wrapper::Packet;
 use super::{Arrival, ForQp, Load, Part, Sizing};
 use crate::common::layout::length;
+use crate::common::GlobalPause;
 use crate::common::prelude::*;
 use crate::common::{
     Beat, Clear, Delay, IP_END_BITS, Integrity, Kind, NoticeBody, OpcodeDecoder, Optional, Summary, choice, new_block,
@@ -252,7 +252,9 @@ impl Logic for Receiver {
         self.source_check.at_first.next = !inside;
         self.source_check.at_second.next = self.at_second.q.val();
         self.global_pause.reset.next = self.reset.val();
-        self.global_pause.port.next = port;
+        self.global_pause.enabled.next = port.global_pause_enable.any();
+        self.global_pause.mac_high.next = port.mac_high;
+        self.global_pause.mac_low.next = port.mac_low;
         self.global_pause.quantum.next = self.quantum.val();
         self.global_pause.beat.next = beat;
         self.global_pause.at_first.next = !inside;

@@ -73,9 +73,10 @@ new_block! {
         packet: DFF<Packet>,
         lookahead: DFF<Lookahead>,
         entries: [DFF<Entry>; ENTRIES],
-        /// A bit for each entry: it may be used; it is in use; it has had no packet in this period.
+        /// A bit for each entry: it may be used; it is not in use; it has had no packet in this period.
         usable: DFF<Bits<ENTRIES>>,
-        live: DFF<Bits<ENTRIES>>,
+        /// Negated, because it enables many flip-flops, and Yosys would give each an inverter.
+        unused: DFF<Bits<ENTRIES>>,
         idle: DFF<Bits<ENTRIES>>,
         /// The ports above the last detour's, which go before the others.
         ahead: DFF<Ports>,
@@ -100,13 +101,13 @@ new_block! {
 #[kernel]
 impl Logic for Deflector {
     fn update(&mut self) {
-        dff_setup!(self, clock, packet, lookahead, usable, live, idle, ahead);
+        dff_setup!(self, clock, packet, lookahead, usable, unused, idle, ahead);
         clock!(self, clock, routing);
         let summary = self.summary.val();
         let opcode = self.opcodes.sets.val();
         let next_packet = self.routing.late.val();
         let packet = self.packet.q.val();
-        let live = self.live.q.val();
+        let unused = self.unused.q.val();
         let candidates = self.candidates.val();
         let lookahead = self.lookahead.q.val();
 
@@ -123,11 +124,11 @@ impl Logic for Deflector {
         self.packet.d.next = next_packet;
         self.mask.next = 0.into();
         if next_packet.lid == packet.lid && next_packet.qpn == packet.qpn {
-            self.mask.next = !live;
+            self.mask.next = unused;
         }
         for i in 0..self.entries.len() {
             self.entry.next = self.entries[i].q.val();
-            if live.get_bit(i) && next_packet.lid == self.entry.val().lid && next_packet.qpn == self.entry.val().qpn {
+            if !unused.get_bit(i) && next_packet.lid == self.entry.val().lid && next_packet.qpn == self.entry.val().qpn {
                 self.mask.next = self.mask.val().replace_bit(i, true);
             }
         }
@@ -152,7 +153,7 @@ impl Logic for Deflector {
         self.usable.d.next = self.mask.val();
 
         // Find its entry or a vacant one, and the port whose turn it is.
-        self.known.next = lookahead.matches & live;
+        self.known.next = lookahead.matches & !unused;
         self.known_port.next = 0.into();
         self.vacant.next = 0.into();
         for i in 0..self.entries.len() {
@@ -160,7 +161,7 @@ impl Logic for Deflector {
             if self.known.val().get_bit(i) {
                 self.known_port.next = self.known_port.val() | self.entry.val().port;
             }
-            if self.usable.q.val().get_bit(i) && !live.get_bit(i) {
+            if self.usable.q.val().get_bit(i) && unused.get_bit(i) {
                 self.vacant.next = bits::<ENTRIES>(0).replace_bit(i, true);
             }
         }
@@ -179,7 +180,7 @@ impl Logic for Deflector {
         // Decide.
         self.begins.next = lookahead.may_begin
             && lookahead.long.get_bit(self.routed.val().port.index())
-            && (packet.ends || (self.known.val() | (self.usable.q.val() & !live)).any());
+            && (packet.ends || (self.known.val() | (self.usable.q.val() & unused)).any());
         self.follows.next = lookahead.may_follow && self.known.val().any();
         self.steered.next = self.routed.val();
         if self.begins.val() {
@@ -199,7 +200,7 @@ impl Logic for Deflector {
                 self.kept.next = self.known.val();
             }
         }
-        self.mask.next = live;
+        self.mask.next = !unused;
         if lookahead.counts {
             self.mask.next = self.mask.val() & !self.known.val();
         }
@@ -208,14 +209,14 @@ impl Logic for Deflector {
             self.mask.next = self.mask.val() & !self.idle.q.val();
             self.idle.d.next = !bits::<ENTRIES>(0);
         }
-        self.live.d.next = self.mask.val() | self.kept.val();
+        self.unused.d.next = !(self.mask.val() | self.kept.val());
         for i in 0..self.entries.len() {
             self.entry.next = self.entries[i].q.val();
-            if !live.get_bit(i) {
+            if unused.get_bit(i) {
                 self.entry.next.lid = packet.lid;
                 self.entry.next.qpn = packet.qpn;
             }
-            if self.begins.val() && (self.known.val() | !live).get_bit(i) {
+            if self.begins.val() && (self.known.val() | unused).get_bit(i) {
                 self.entry.next.port = self.turn.val();
             }
             self.entries[i].clock.next = self.clock.val();
@@ -224,7 +225,7 @@ impl Logic for Deflector {
 
         if self.reset.val() {
             self.lookahead.d.next.may_begin = false;
-            self.live.d.next = 0.into();
+            self.unused.d.next = !bits::<ENTRIES>(0);
             self.ahead.d.next = !bits::<PORTS_BITS>(1);
         }
     }

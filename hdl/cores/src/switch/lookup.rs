@@ -29,6 +29,8 @@ new_block! {
         pub clock: Signal<In, Clock>,
         /// Synchronous and active high.
         pub reset: Signal<In, bool>,
+        /// This port's number.
+        pub number: Signal<In, PortNumber>,
         /// The registers that all ports share.
         pub settings: Signal<In, SwitchRegisters>,
         /// The priorities of each class.
@@ -37,6 +39,8 @@ new_block! {
         pub table_write: Signal<In, TableWrite>,
         /// The headers of a received frame that has ended.
         pub summary: Signal<In, Summary>,
+        /// That frame is a PAUSE frame.
+        pub is_global_pause: Signal<In, bool>,
         /// Where the summary's frame lies in the input's memory.
         pub extent: Signal<In, Extent>,
         /// The frame, with its output and class.
@@ -58,6 +62,7 @@ new_block! {
         routed: DFF<Job>,
         port: DFF<Member>,
         lid: Signal<Local, Lid>,
+        turns_back: Signal<Local, bool>,
         last_lid: Constant<Lid> = Constant::new((capacity.lids() - 1).to_bits()),
         ports: Constant<Bits<{ MEMBER_BITS + 1 }>> = Constant::new(capacity.ports().to_bits()),
         all_ports: Constant<Ports> = Constant::new(bits((1 << capacity.ports()) - 1)),
@@ -74,6 +79,7 @@ impl Logic for Lookup {
         let route_1 = self.route[1].q.val();
         let route_2 = self.route[2].q.val();
         let job = self.waiting.late.val();
+        let routed = self.routed.q.val();
         let route_3 = self.route[3].q.val();
 
         self.waiting.reset.next = self.reset.val();
@@ -103,11 +109,13 @@ impl Logic for Lookup {
         self.waiting.early.next.detour = Detour::Untaken;
         self.waiting.early.next.port = 0.into();
         self.waiting.early.next.tagged = summary.tagged;
+        self.waiting.early.next.is_ipv6 = summary.is_ipv6;
+        self.waiting.early.next.is_query = summary.is_query;
         self.waiting.early.next.length = summary.length;
         self.waiting.early.next.extent = self.extent.val();
         self.waiting.early.next.class = 0.into();
         for class in 1..self.priorities.len() {
-            if self.priorities[class].val().get_bit(summary.priority.index()) {
+            if self.priorities[class].val().get_bit(summary.priority.index()) && summary.kind != Kind::Arp {
                 self.waiting.early.next.class = class.to_bits();
             }
         }
@@ -117,11 +125,11 @@ impl Logic for Lookup {
             self.waiting.early.next.fate = Fate::Oversized;
         } else if summary.integrity == Integrity::Truncated {
             self.waiting.early.next.fate = Fate::Truncated;
-        } else if summary.kind == Kind::Pause {
+        } else if summary.kind == Kind::Pause || self.is_global_pause.val() {
             self.waiting.early.next.fate = Fate::Pause;
         } else if summary.kind == Kind::Other {
             self.waiting.early.next.fate = Fate::NotIp;
-        } else if (self.lid.val() & !self.last_lid.val()).any()
+        } else if (summary.is_for_group && !summary.is_query) || (self.lid.val() & !self.last_lid.val()).any()
             || !(bit_cast::<{ LID_BITS + 2 }, _>(self.lid.val())
                 - bit_cast::<{ LID_BITS + 2 }, _>(self.settings.val().lid_count))
             .get_bit(LID_BITS + 1)
@@ -151,7 +159,7 @@ impl Logic for Lookup {
                 route_2.first + bit_cast::<MEMBER_BITS, _>(self.member.product.val().get_bits::<{ PORT_BITS + 1 }>(16));
             self.group.d.next = self.groups.read_data.val() & self.all_ports.val();
         }
-        self.candidates.next.valid = job.valid && job.fate == Fate::Forwarded && route_3.count.any();
+        self.candidates.next.valid = job.valid && job.fate == Fate::Forwarded && route_3.count.any() && !job.is_query;
         self.candidates.next.class = job.class;
         self.candidates.next.ports = self.group.q.val();
 
@@ -167,9 +175,15 @@ impl Logic for Lookup {
             }
         }
 
-        self.job.next = self.routed.q.val();
+        // A host that heard its own question would take its address for another's.
+        self.turns_back.next = routed.is_query
+            && routed.fate == Fate::Forwarded
+            && bit_cast::<PORT_BITS, _>(self.port.q.val()) == self.number.val();
+        self.job.next = routed;
         self.job.next.port = bit_cast::<PORT_BITS, _>(self.port.q.val());
-        if !(bit_cast::<{ MEMBER_BITS + 1 }, _>(self.port.q.val()) - self.ports.val()).get_bit(MEMBER_BITS) {
+        if !(bit_cast::<{ MEMBER_BITS + 1 }, _>(self.port.q.val()) - self.ports.val()).get_bit(MEMBER_BITS)
+            || self.turns_back.val()
+        {
             self.job.next.fate = Fate::Unroutable;
         }
         if self.reset.val() {

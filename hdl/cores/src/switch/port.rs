@@ -6,13 +6,14 @@ use super::ecn::Ecn;
 use super::encc::{FlowTable, Gauge, Headers, NoticeBuilder, Outbox, Reading, Steps};
 use super::lookup::Lookup;
 use super::pauser::Pauser;
+use super::priority_map::PriorityMap;
 use super::records::{CommitPort, Detour, Fate, TableWrite, Transfer};
 use super::registers::{PortCounters, PortRegisters, PortStatus, SwitchRegisters};
 use super::scheduler::Scheduler;
 use super::storage::{Bid, Crossing, Span, Store, Windows};
 use super::transmitter::Transmitter;
 use crate::common::prelude::*;
-use crate::common::{Access, Clear, File, Parser, PauseTimers, RxPort, TxPort, counting, new_block, several};
+use crate::common::{Access, Clear, File, GlobalPause, Parser, PauseTimers, RxPort, Summary, TxPort, counting, new_block, several};
 use weir_model::switch::Capacity;
 
 new_block! {
@@ -101,12 +102,14 @@ new_block! {
         pub loads: Vec<Signal<Out, LinkLoad>> = several(capacity.classes()),
         /// Every output's loads: by data class, then by output.
         pub all_loads: Vec<Signal<In, LinkLoad>> = several(capacity.classes() * capacity.ports()),
-        parser: Parser = Parser::build(),
+        parser: Parser = Parser::build(true),
+        priority_map: PriorityMap,
         store: Store = Store::build(capacity),
         lookup: Lookup = Lookup::build(capacity),
         deflector: Deflector = Deflector::build(capacity),
         admission: Admission = Admission::build(capacity),
         timers: PauseTimers,
+        global_pause: GlobalPause = GlobalPause::build(),
         pauser: Pauser,
         windows: Windows = Windows::build(capacity),
         scheduler: Scheduler = Scheduler::build(capacity),
@@ -120,6 +123,8 @@ new_block! {
         registers: File<PortRegisters> = File::<PortRegisters>::build(&capacity.parameters()),
         status: File<PortStatus>,
         counters: File<PortCounters>,
+        /// With the mapped priority.
+        summary: Signal<Local, Summary>,
     }
 }
 
@@ -130,6 +135,7 @@ impl Logic for Port {
     fn update(&mut self) {
         clock!(self, clock, parser, store, lookup, admission, timers, pauser, windows, scheduler, ecn, transmitter);
         clock!(self, clock, deflector, gauge, flow_table, headers, builder, outbox, registers, status, counters);
+        clock!(self, clock, priority_map, global_pause);
         let settings = self.settings.val();
         let number = self.number.val();
         let own_settings = self.registers.values.val();
@@ -160,17 +166,23 @@ impl Logic for Port {
         RxPort::link(&mut self.rx, &mut self.parser.rx);
         self.parser.reset.next = self.reset.val();
         self.parser.max_frame.next = settings.max_frame;
+        self.priority_map.settings.next = settings;
+        self.priority_map.datagram.next = self.parser.datagram.val();
+        self.summary.next = self.parser.summary.val();
+        self.summary.next.priority = self.priority_map.priority.val();
 
         self.lookup.reset.next = self.reset.val();
+        self.lookup.number.next = number;
+        self.lookup.is_global_pause.next = self.global_pause.is_pause.val();
         self.lookup.settings.next = settings;
         self.lookup.table_write.next = self.table_write.val();
-        self.lookup.summary.next = self.parser.summary.val();
+        self.lookup.summary.next = self.summary.val();
         self.lookup.extent.next = self.store.extent.val();
 
         self.deflector.reset.next = self.reset.val();
         self.deflector.room.next = settings.deflection_entries;
         self.deflector.period_ends.next = self.period_ends.val();
-        self.deflector.summary.next = self.parser.summary.val();
+        self.deflector.summary.next = self.summary.val();
         self.deflector.candidates.next = self.lookup.candidates.val();
         self.deflector.routed.next = self.lookup.job.val();
 
@@ -212,6 +224,15 @@ impl Logic for Port {
         self.timers.enabled.next = own_settings.pfc_enable;
         self.timers.pause.next = self.parser.pause.val();
 
+        self.global_pause.reset.next = self.reset.val();
+        self.global_pause.enabled.next = own_settings.global_pause.get_bit(0);
+        self.global_pause.mac_high.next = settings.mac_high;
+        self.global_pause.mac_low.next = settings.mac_low;
+        self.global_pause.quantum.next = self.timers.quantum.val();
+        self.global_pause.beat.next = self.parser.beat.val();
+        self.global_pause.at_first.next = self.parser.is_first.val();
+        self.global_pause.summary.next = self.summary.val();
+
         self.pauser.reset.next = self.reset.val();
         self.pauser.refresh.next = settings.pause_refresh;
         self.pauser.quantum.next = self.timers.quantum.val();
@@ -220,6 +241,7 @@ impl Logic for Port {
 
         self.scheduler.reset.next = self.reset.val();
         self.scheduler.paused.next = self.timers.paused.val();
+        self.scheduler.link_is_paused.next = self.global_pause.paused.val();
         self.scheduler.pfc.next = self.pauser.pfc.val();
         self.scheduler.notice_waiting.next = self.outbox.waiting.val();
         self.scheduler.room.next = self.transmitter.room.val();
@@ -234,6 +256,7 @@ impl Logic for Port {
 
         self.transmitter.reset.next = self.reset.val();
         self.transmitter.settings.next = settings;
+        self.transmitter.sends_global_pause.next = own_settings.global_pause.get_bit(1);
         self.transmitter.slot.next = self.scheduler.slot.val();
         self.transmitter.word.next = self.windows.word_out.val();
         self.transmitter.notice.next = self.outbox.word.val();
@@ -255,7 +278,7 @@ impl Logic for Port {
         self.flow_table.steps.next = self.steps.val();
         self.flow_table.priorities.next = settings.notice_priorities;
         self.flow_table.spacing.next = settings.encc_spacing;
-        self.flow_table.summary.next = self.parser.summary.val();
+        self.flow_table.summary.next = self.summary.val();
         self.flow_table.hash.next = self.lookup.flow_hash.val();
         self.flow_table.decided.next = job;
         for queue in 0..self.all_loads.len() {
@@ -265,13 +288,16 @@ impl Logic for Port {
 
         self.headers.reset.next = self.reset.val();
         self.headers.beat.next = self.parser.beat.val();
-        self.headers.summary.next = self.parser.summary.val();
+        self.headers.is_first.next = self.parser.is_first.val();
+        self.headers.datagram.next = self.parser.datagram.val();
+        self.headers.summary.next = self.summary.val();
         self.headers.decided.next = job.valid;
 
         self.builder.reset.next = self.reset.val();
         self.builder.control_priority.next = settings.control_priority;
         self.builder.due.next = self.flow_table.due.val();
         self.builder.origin.next = self.headers.origin.val();
+        self.builder.qpn.next = self.headers.qpn.val();
         self.builder.room.next = self.outbox.room.val();
 
         self.outbox.reset.next = self.reset.val();
@@ -301,6 +327,9 @@ impl Logic for Port {
         self.taken.next = self.registers.taken.val();
         self.status.access.next = self.access.val();
         self.status.values.next.paused = self.timers.paused.val();
+        if self.global_pause.paused.val() {
+            self.status.values.next.paused = 0xff.into();
+        }
         self.status.values.next.pausing = self.admission.pausing.val();
         self.status.values.next.cells_used = self.store.used.val();
         self.counters.reset.next = self.reset.val();

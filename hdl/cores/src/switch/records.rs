@@ -4,9 +4,10 @@ use crate::common::prelude::*;
 use crate::common::{choice, record};
 use weir_model::switch::{CELL_WORDS, WINDOW_WORDS};
 
+/// Of a cell's place in an output's window of one class.
+pub(super) const WINDOW_CELL_BITS: usize = clog2(WINDOW_WORDS / CELL_WORDS);
+
 quantities! {
-    /// A cell's place in an output's window of one class.
-    WindowCell: WINDOW_CELL_BITS = clog2(WINDOW_WORDS / CELL_WORDS);
     /// The cells of one frame.
     FrameCells: FRAME_CELLS_BITS = WINDOW_CELL_BITS + 1;
 }
@@ -16,7 +17,7 @@ choice! {
     pub enum Fate {
         /// It is queued for an output.
         Forwarded,
-        /// It is a PFC frame, and ends here.
+        /// It is a PFC or PAUSE frame, and ends here.
         Pause,
         /// The MAC flagged it.
         Errored,
@@ -24,9 +25,9 @@ choice! {
         Oversized,
         /// It is under 60 bytes, or shorter than its headers say.
         Truncated,
-        /// It is neither PFC nor IPv4 without options.
+        /// It is none of IPv4 without options, IPv6, ARP, PFC and PAUSE.
         NotIp,
-        /// The table gives no port for its LID.
+        /// The table gives no port for its LID, or it is for many hosts, or it asks for its own sender.
         Unroutable,
         /// It fits neither under the threshold nor in headroom.
         BufferFull,
@@ -65,6 +66,9 @@ record! {
         port: PortNumber,
         class: Class,
         tagged: bool,
+        is_ipv6: bool,
+        /// It must not go back where it came from.
+        is_query: bool,
         length: Length,
         extent: Extent,
     }
@@ -83,6 +87,7 @@ record! {
         /// Its length less one, so that the upper bits number its last beat and cell.
         last_byte: MaxFrame,
         tagged: bool,
+        is_ipv6: bool,
         /// It is deflected, and so loses a token.
         is_deflected: bool,
     }

@@ -26,7 +26,7 @@ record! {
 
 new_block! {
     /// Sends a PFC frame if one is due, else a notice, else a control frame, else a frame of each data class in turn
-    /// that is not paused.
+    /// that is not paused. While the whole link is paused, it sends only PFC frames.
     ///
     /// While there is `room` it gives a `slot` in each cycle, and chooses the next frame during the last slot of the
     /// one before. One class can start a frame in every second cycle.
@@ -42,6 +42,8 @@ new_block! {
         pub priorities: Vec<Signal<In, Priorities>> = several(capacity.classes() + 1),
         /// The priorities that the neighbour has paused.
         pub paused: Signal<In, Priorities>,
+        /// The neighbour has paused the whole link.
+        pub link_is_paused: Signal<In, bool>,
         /// The frame of each class that leaves next.
         pub heads: Vec<Signal<In, Head>> = several(capacity.classes() + 1),
         /// A bit for the class whose head is chosen.
@@ -59,6 +61,7 @@ new_block! {
         /// The frame that is being read.
         pub turn: Signal<Out, Turn>,
         blocked: Vec<DFF<bool>> = several(capacity.classes()),
+        halted: DFF<bool>,
         current: DFF<Turn>,
         /// The data classes below the one served last, which go before the others.
         behind: DFF<Classes>,
@@ -75,7 +78,7 @@ new_block! {
 #[kernel]
 impl Logic for Scheduler {
     fn update(&mut self) {
-        dff_setup!(self, clock, current, behind);
+        dff_setup!(self, clock, halted, current, behind);
         let pfc = self.pfc.val();
 
         self.turn.next = self.current.q.val();
@@ -100,7 +103,7 @@ impl Logic for Scheduler {
         self.choice.next = 0.into();
         for class in 1..self.heads.len() {
             self.blocked[class - 1].clock.next = self.clock.val();
-            self.blocked[class - 1].d.next = (self.paused.val() & self.priorities[class].val()).any();
+            self.blocked[class - 1].d.next = self.link_is_paused.val() || (self.paused.val() & self.priorities[class].val()).any();
             self.head.next = self.heads[class].val();
             if self.head.val().valid && !self.blocked[class - 1].q.val() {
                 self.ready.next = self.ready.val().replace_bit(class, true);
@@ -112,10 +115,11 @@ impl Logic for Scheduler {
                 self.choice.next = bits::<CLASSES_BITS>(0).replace_bit(class, true);
             }
         }
-        self.own.next = pfc.valid || self.notice_waiting.val();
+        self.halted.d.next = self.link_is_paused.val();
+        self.own.next = pfc.valid || (self.notice_waiting.val() && !self.halted.q.val());
         if self.own.val() {
             self.choice.next = 0.into();
-        } else if self.heads[0].val().valid {
+        } else if self.heads[0].val().valid && !self.halted.q.val() {
             self.choice.next = 1.into();
         }
 
@@ -128,7 +132,7 @@ impl Logic for Scheduler {
             self.current.d.next.fresh = self.own.val() || self.choice.val().any();
             self.current.d.next.valid = self.own.val() || self.choice.val().any();
             self.current.d.next.pfc = pfc;
-            self.current.d.next.notice = self.notice_waiting.val() && !pfc.valid;
+            self.current.d.next.notice = self.own.val() && !pfc.valid;
             self.current.d.next.input = 0.into();
             self.current.d.next.class = 0.into();
             self.current.d.next.first = true;

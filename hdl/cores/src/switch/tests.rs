@@ -74,6 +74,7 @@ fn an_account_fills_pauses_overflows_and_resumes() {
             encc_crowd,
             deflection_threshold,
             encc_crowd_shift,
+            global_pause,
         },
         lossless,
         harmless,

@@ -9,8 +9,8 @@ use super::input::Held;
 use super::output::Output;
 use super::queue::DEFLECTING_LENGTH_AGE;
 
-/// Where an untagged frame has its tokens.
-const TOKENS_AT: usize = len::ETHERNET + 32;
+/// Where a frame has its tokens, if its IP header and tag are left out.
+const TOKENS_AT: usize = len::ETHERNET + len::UDP + 4;
 
 pub(super) struct Deflection {
     /// The first cycle of the first period.
@@ -66,7 +66,8 @@ impl Deflection {
         let ports = settings.routes[usize::from(dest.0)].ports();
         let detour = self.inputs[frame.input].route(period, (dest, &bth), usual as u16, ports, is_long)?;
         self.last_detour = Some(period);
-        frame.bytes[TOKENS_AT + if frame.tagged { len::VLAN } else { 0 }] -= 1;
+        let ip_header = if summary.ipv6.is_some() { len::IPV6 } else { len::IPV4 };
+        frame.bytes[TOKENS_AT + ip_header + if summary.tagged { len::VLAN } else { 0 }] -= 1;
         Some(detour)
     }
 }

@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use weir_model::classify::{Integrity, Kind, Summary};
 use weir_model::frame::Roce;
 use weir_model::switch::deflection::Detour;
-use weir_model::switch::{Account, Admission, Allowance, Capacity, FlowKey, Pool, Settings, WORD};
+use weir_model::switch::{Account, Admission, Allowance, Audience, Capacity, FlowKey, Headers, Pool, Settings, WORD};
 use weir_model::units::{Bytes, Cycles};
 
 use super::Fate;
@@ -19,7 +19,6 @@ pub(super) const ADMISSION: u64 = 11;
 pub(super) struct Held {
     pub bytes: Vec<u8>,
     pub input: usize,
-    pub tagged: bool,
     /// The cycle of its next step, once it is queued, that of its arrival there; and then that of its choice.
     pub cycle: u64,
 }
@@ -43,7 +42,7 @@ pub(super) struct Class {
 pub(super) struct Input {
     /// Frames that the MAC has yet to deliver, and whether it flags them.
     pub coming: VecDeque<(Vec<u8>, bool)>,
-    pub parsed: VecDeque<(Held, Summary, Extent)>,
+    pub parsed: VecDeque<(Held, Headers, Extent)>,
     /// What the hardware must commit in the next cycle, and the frame's length.
     pub decided: Option<(Decision, Bytes)>,
     /// The headers of that frame.
@@ -54,6 +53,8 @@ pub(super) struct Input {
     pub due: VecDeque<(u64, Roce)>,
     /// That frame, if it is admitted.
     pub admitted: Option<Held>,
+    /// Otherwise, how much of it is stored.
+    pub dropped: Option<Extent>,
     pub store: Store,
     pub classes: Vec<Class>,
     /// When a pause of any class last began or ended.
@@ -75,6 +76,7 @@ impl Input {
             detour: None,
             due: VecDeque::new(),
             admitted: None,
+            dropped: None,
             store: Store::new(capacity),
             classes: (0..=capacity.classes()).map(class).collect(),
             turned_at: None,
@@ -115,19 +117,23 @@ impl Input {
     }
 }
 
-/// A frame's output and class.
-pub(super) fn route(settings: &Settings, summary: &Summary) -> Result<(usize, usize), Fate> {
+/// The output and the class of a frame that came in by `input`.
+pub(super) fn route(settings: &Settings, input: usize, headers: &Headers) -> Result<(usize, usize), Fate> {
+    let Headers { summary, audience, .. } = headers;
     let source_port = match (summary.integrity, summary.kind) {
         (Integrity::Errored, _) => return Err(Fate::Errored),
         (Integrity::Oversized, _) => return Err(Fate::Oversized),
         (Integrity::Truncated, _) => return Err(Fate::Truncated),
         (_, Kind::Pause) => return Err(Fate::Pause),
         (_, Kind::Roce) => summary.source_port,
-        (_, Kind::Ip) => 0,
+        (_, Kind::Ip | Kind::Arp) => 0,
         _ => return Err(Fate::NotIp),
     };
     let key = FlowKey { source: summary.source, destination: summary.destination, source_port };
     let entry = settings.routes.get(usize::from(summary.destination as u16));
-    let port = entry.and_then(|entry| entry.port(key, settings.ecmp_seed)).ok_or(Fate::Unroutable)?;
-    Ok((port.into(), settings.class_of(summary.priority)))
+    let port = entry.and_then(|entry| entry.port(key, settings.ecmp_seed)).ok_or(Fate::Unroutable)?.into();
+    if *audience == Audience::Group || (*audience == Audience::Owner && port == input) {
+        return Err(Fate::Unroutable);
+    }
+    Ok((port, settings.class_of(summary.priority)))
 }

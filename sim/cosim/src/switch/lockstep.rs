@@ -9,10 +9,10 @@
 use std::collections::VecDeque;
 
 use weir_fabric::Holdings;
-use weir_model::classify::{Integrity, Kind, classify};
+use weir_model::classify::{Integrity, Kind};
 use weir_model::frame::{Lid, Notice, Roce};
 use weir_model::switch::registers::PortCounters;
-use weir_model::switch::{Capacity, Pool, Settings};
+use weir_model::switch::{Audience, Capacity, Pool, Settings, classify};
 use weir_model::units::{Bytes, Cycles, Time};
 
 use super::crossbar::Crossbar;
@@ -152,13 +152,12 @@ impl Lockstep {
     pub(super) fn take_beat(&mut self, port: usize, is_last: bool) {
         let extent = self.inputs[port].store.write(self.checker.cycle.0, is_last);
         let Some((bytes, flagged)) = self.inputs[port].coming.pop_front_if(|_| is_last) else { return };
-        let (now, summary) = (self.checker.cycle.0, classify(&bytes, flagged, self.settings.max_frame.0 as usize));
-        if (summary.integrity, summary.kind) == (Integrity::Good, Kind::Pause) {
-            self.outputs[port].pauses.receive(now, summary.quanta);
+        let (now, headers) = (self.checker.cycle.0, classify(&bytes, flagged, &self.settings));
+        if (headers.summary.integrity, headers.summary.kind) == (Integrity::Good, Kind::Pause) {
+            self.outputs[port].pauses.receive(now, &headers);
             self.busy_outputs |= 1 << port;
         }
-        let frame = Held { bytes, input: port, tagged: summary.tagged, cycle: now + ADMISSION };
-        self.inputs[port].parsed.push_back((frame, summary, extent));
+        self.inputs[port].parsed.push_back((Held { bytes, input: port, cycle: now + ADMISSION }, headers, extent));
         self.busy_inputs |= 1 << port;
     }
 
@@ -213,6 +212,9 @@ impl Lockstep {
                 self.crossbar.expect(port, output);
                 self.busy_outputs |= 1 << output;
             }
+        }
+        if let Some(extent) = self.inputs[port].dropped.take() {
+            self.inputs[port].store.drop(now, extent);
         }
         self.crossbar.check_move(&mut self.checker, (port, &mut self.inputs[port]), &mut self.outputs, seen.moved)?;
         if seen.notice.is_some() || !self.inputs[port].due.is_empty() {
@@ -285,12 +287,12 @@ impl Lockstep {
 
     fn decide(&mut self, port: usize) {
         let (was, input) = (self.pool_of(ADMISSION_AGE), &mut self.inputs[port]);
-        let Some((mut frame, summary, extent)) = input.parsed.pop_front() else { return };
-        input.summary = summary;
-        let admitted = route(&self.settings, &summary).and_then(|(usual, class)| {
-            let detour = self.deflection.as_mut().and_then(|deflection| {
+        let Some((mut frame, headers, extent)) = input.parsed.pop_front() else { return };
+        input.summary = headers.summary;
+        let admitted = route(&self.settings, port, &headers).and_then(|(usual, class)| {
+            let detour = self.deflection.as_mut().filter(|_| headers.audience == Audience::Host).and_then(|deflection| {
                 let switch = (&self.settings, &self.outputs[..]);
-                deflection.steer(self.checker.cycle.0, switch, (&mut frame, &summary), (usual, class))
+                deflection.steer(self.checker.cycle.0, switch, (&mut frame, &headers.summary), (usual, class))
             });
             input.detour = detour.map(|detour| (usual, detour));
             let output = detour.map_or(usual, |detour| detour.port.into());
@@ -307,7 +309,7 @@ impl Lockstep {
             }
             Err(fate) => {
                 input.decided = Some((Decision::End(fate), frame.len()));
-                input.store.drop(frame.cycle, extent);
+                input.dropped = Some(extent);
                 self.spare.push(frame.bytes);
             }
         }

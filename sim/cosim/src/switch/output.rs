@@ -23,7 +23,7 @@ const UNDER_WAY: usize = 8;
 #[derive(Clone, Copy, Default)]
 struct Offer {
     pfc: Window<bool>,
-    notice: bool,
+    notice: Window<bool>,
     /// A bit for each class.
     classes: Window<u8>,
 }
@@ -110,7 +110,7 @@ impl Output {
             Some(Choice::Pfc) => self.choose_pfc(checker, spare.pop().unwrap_or_default())?,
             Some(Choice::Notice) => self.choose_notice(checker)?,
             Some(Choice::Frame { input, class }) => self.choose_frame(checker, input, class)?,
-            None if self.offer.pfc.must || self.offer.notice || self.offer.classes.must != 0 => {
+            None if self.offer.pfc.must || self.offer.notice.must || self.offer.classes.must != 0 => {
                 return Err(self.wrong_choice(checker, None));
             }
             None => {}
@@ -123,7 +123,7 @@ impl Output {
 
         let offered = self.beats.front().is_some_and(|&from| from <= now);
         let on_the_stream = self.leaving.front().filter(|_| seen.tvalid).map(|(choice, frame)| (*choice, frame.cycle));
-        self.notices.check_deadlines(checker, port, on_the_stream)?;
+        self.notices.check_deadlines(checker, port, on_the_stream, !self.pauses.frees(now, 0).must)?;
         if offered || seen.tvalid {
             checker.same(format_args!("port {port}, tvalid"), offered, seen.tvalid)?;
             if seen.tready {
@@ -135,8 +135,8 @@ impl Output {
 
     #[inline]
     fn offer(&self, now: u64) -> Offer {
-        let mut offer =
-            Offer { pfc: self.pauses.due(now), notice: self.notices.is_ready(now), classes: Window::default() };
+        let notice = if self.notices.is_ready(now) { self.pauses.frees(now, 0) } else { Window::default() };
+        let mut offer = Offer { pfc: self.pauses.due(now), notice, classes: Window::default() };
         if self.waiting > 0 {
             for (class, queue) in self.queues.iter().enumerate() {
                 if queue.is_ready(now) {
@@ -154,19 +154,17 @@ impl Output {
             return Err(self.wrong_choice(checker, Some(Choice::Pfc)));
         }
         checker.checks += 1;
-        let pfc = self.pauses.send(checker.cycle.0 - 1);
         bytes.resize(len::MIN_FRAME, 0);
-        pfc.emit(&mut bytes);
-        self.start(Choice::Pfc, Held { bytes, input: self.port, tagged: false, cycle: checker.cycle.0 - 1 }, Some(pfc));
+        let pfc = self.pauses.send(checker.cycle.0 - 1, &mut bytes);
+        self.start(Choice::Pfc, Held { bytes, input: self.port, cycle: checker.cycle.0 - 1 }, Some(pfc));
         Ok(())
     }
 
     fn choose_notice(&mut self, checker: &mut Checker) -> Result<(), Error> {
-        let chosen = (self.offer.notice && !self.offer.pfc.must).then(|| self.notices.choose()).flatten();
+        let chosen = (self.offer.notice.may && !self.offer.pfc.must).then(|| self.notices.choose()).flatten();
         let (cycle, notice) = chosen.ok_or_else(|| self.wrong_choice(checker, Some(Choice::Notice)))?;
         checker.checks += 1;
-        let (bytes, tagged) = (Frame::Roce(notice).to_vec(), notice.path.vlan.is_some());
-        self.start(Choice::Notice, Held { bytes, input: self.port, tagged, cycle }, None);
+        self.start(Choice::Notice, Held { bytes: Frame::Roce(notice).to_vec(), input: self.port, cycle }, None);
         Ok(())
     }
 
@@ -178,7 +176,7 @@ impl Output {
     /// The hardware's order counts only among data classes.
     fn choose_frame(&mut self, checker: &mut Checker, input: usize, class: usize) -> Result<(), Error> {
         let Offer { pfc, notice, classes } = self.offer;
-        let allowed = classes.may >> class & 1 == 1 && !pfc.must && !notice && (class == 0 || classes.must & 1 == 0);
+        let allowed = classes.may >> class & 1 == 1 && !pfc.must && !notice.must && (class == 0 || classes.must & 1 == 0);
         let frame = allowed.then(|| self.queues[class].pop(checker.cycle.0 - 1, input)).flatten();
         let frame = frame.ok_or_else(|| self.wrong_choice(checker, Some(Choice::Frame { input, class })))?;
         checker.checks += 1;
@@ -201,7 +199,7 @@ impl Output {
         let class = classes.must.trailing_zeros() as usize;
         let expected = match self.queues.get(class).and_then(|queue| queue.frames().next()) {
             _ if pfc.must => Some(Choice::Pfc),
-            _ if notice => Some(Choice::Notice),
+            _ if notice.must => Some(Choice::Notice),
             frame => frame.map(|frame| Choice::Frame { input: frame.input, class }),
         };
         let subject = format_args!("port {}, the frame to send", self.port);
@@ -221,10 +219,9 @@ impl Output {
             Choice::Frame { input, class } => {
                 self.queues[class].begin(now, frame.len());
                 let queue = self.queues[class].bytes();
-                let ip = len::ETHERNET + if frame.tagged { len::VLAN } else { 0 };
                 let marked = class != 0
                     && self.ecn.marks(queue, self.random.draw())
-                    && frame.bytes[ip..].first_chunk_mut().is_some_and(switch::mark);
+                    && switch::mark_frame(&mut frame.bytes);
                 Some(Read::Stored { input, class, bytes: frame.len(), queue, marked })
             }
         };

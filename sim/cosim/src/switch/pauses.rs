@@ -1,16 +1,18 @@
-//! One port's PFC: the pauses that it must obey, and those that it must send.
+//! One port's flow control: the pauses that it must obey, and those that it must send.
 //!
 //! The hardware counts quanta with a free-running pulse, so the end of a timer is checked against a window.
 
 use std::collections::VecDeque;
 
 use weir_model::frame::{Mac, PRIORITIES, Pfc};
-use weir_model::switch::Settings;
+use weir_model::switch::{Headers, Settings};
 
 /// From a PFC frame's last beat to the first choice that it governs.
 const RESPONSE: u64 = 7;
 /// From the arrival or release that starts or ends a pause, to the first choice that can send it.
 const REQUEST: u64 = 5;
+/// A PAUSE frame is kept as a pause of this priority, which every class has.
+const LINK: usize = PRIORITIES;
 
 /// Whether something must happen now, and whether it may.
 #[derive(Clone, Copy, Debug, Default)]
@@ -21,9 +23,11 @@ pub(super) struct Window<T> {
 
 pub(super) struct Pauses {
     cycles_per_quantum: f64,
-    received: VecDeque<(u64, [Option<u16>; PRIORITIES])>,
+    received: VecDeque<(u64, [Option<u16>; LINK + 1])>,
+    obeys_global_pause: bool,
+    sends_global_pause: bool,
     /// When each priority's pause ends.
-    ends: [Window<u64>; PRIORITIES],
+    ends: [Window<u64>; LINK + 1],
     latest_end: u64,
     changes: VecDeque<(u64, u8)>,
     wanted: u8,
@@ -39,6 +43,8 @@ impl Pauses {
         Self {
             cycles_per_quantum,
             received: VecDeque::new(),
+            obeys_global_pause: settings.ports[port].obeys_global_pause,
+            sends_global_pause: settings.ports[port].sends_global_pause,
             ends: Default::default(),
             latest_end: 0,
             changes: VecDeque::new(),
@@ -50,8 +56,9 @@ impl Pauses {
         }
     }
 
-    /// A PFC frame's last beat came in.
-    pub(super) fn receive(&mut self, now: u64, quanta: [Option<u16>; PRIORITIES]) {
+    /// A PFC or PAUSE frame's last beat came in.
+    pub(super) fn receive(&mut self, now: u64, headers: &Headers) {
+        let quanta = std::array::from_fn(|priority| *headers.summary.quanta.get(priority).unwrap_or(&headers.global_pause));
         self.received.push_back((now + RESPONSE, quanta));
     }
 
@@ -93,8 +100,8 @@ impl Pauses {
         if now >= self.latest_end {
             return Window { must: true, may: true };
         }
-        let ends =
-            || (0..PRIORITIES).filter(|priority| priorities >> priority & 1 == 1).map(|priority| self.ends[priority]);
+        let obeyed = u16::from(priorities) | u16::from(self.obeys_global_pause) << LINK;
+        let ends = || (0..=LINK).filter(|priority| obeyed >> priority & 1 == 1).map(|priority| self.ends[priority]);
         Window { must: ends().all(|end| now >= end.must), may: ends().all(|end| now >= end.may) }
     }
 
@@ -106,11 +113,12 @@ impl Pauses {
         Window { must: due(self.refresh.must), may: due(self.refresh.may) }
     }
 
-    /// The PFC frame that was chosen in the cycle `chosen`.
-    pub(super) fn send(&mut self, chosen: u64) -> Pfc {
+    /// The PFC frame that was chosen in the cycle `chosen`, which is also written to `bytes`.
+    pub(super) fn send(&mut self, chosen: u64, bytes: &mut [u8]) -> Pfc {
         let quanta = std::array::from_fn(|priority| if self.wanted >> priority & 1 == 1 { u16::MAX } else { 0 });
         let pfc = Pfc { source: self.source, enable: self.wanted | self.told, quanta };
         (self.told, self.told_at) = (self.wanted, chosen);
+        _ = if self.sends_global_pause { pfc.emit_global(bytes) } else { pfc.emit(bytes) };
         pfc
     }
 }

@@ -7,8 +7,8 @@ use weir_model::units::Bytes;
 
 use super::input::Held;
 
-/// From a frame's arrival to its move, at the least.
-const MOVE: u64 = 11;
+/// From a frame's arrival to its move, at the least. One that follows no other to its output takes a cycle more.
+const MOVE: u64 = 10;
 /// From that to the first choice that can take it.
 const CROSS: u64 = 7;
 /// Between two choices of one class.

@@ -26,7 +26,9 @@ pub(super) struct Store {
     most: usize,
     /// With the cells of the `reads`.
     taken: usize,
+    /// The last cycles in which a beat took a cell, and a dropped frame gave one back.
     last_take: u64,
+    last_free: u64,
     /// Of the frame that is coming in.
     extent: Extent,
     is_cut: bool,
@@ -49,6 +51,7 @@ impl Store {
             most: capacity.cells() - SPARE_CELLS - capacity.lists(),
             taken: 0,
             last_take: 0,
+            last_free: 0,
             extent: Extent::default(),
             is_cut: false,
             reads: VecDeque::new(),
@@ -74,13 +77,13 @@ impl Store {
         if is_last { std::mem::take(&mut self.extent) } else { self.extent }
     }
 
-    /// It does not yet know of the beat before, nor of this cycle's read.
+    /// It does not yet know of the beat before, nor of the cells that this cycle frees.
     fn has_room(&mut self, now: u64) -> bool {
         while let Some((_, words)) = self.reads.pop_front_if(|(first, words)| *first + *words as u64 <= now) {
             self.taken -= words.div_ceil(CELL_WORDS);
         }
         let read = self.reads.front().map_or(0, |(first, _)| now.saturating_sub(*first) as usize);
-        self.taken - read / CELL_WORDS - usize::from(self.last_take + 1 == now) <= self.most
+        self.taken + usize::from(self.last_free == now) - read / CELL_WORDS - usize::from(self.last_take + 1 == now) <= self.most
     }
 
     /// Charges a frame's cells to its class, if it is whole and they fit.
@@ -93,12 +96,19 @@ impl Store {
         Some(())
     }
 
-    /// A frame that is not forwarded has to be read out all the same.
-    pub(super) fn drop(&mut self, now: u64, extent: Extent) {
-        if self.discards.is_empty() {
-            self.discard_since = now;
+    /// A frame's fate is committed `now`, and it is not forwarded. It has to be read out all the same, unless it has one
+    /// cell and no read frees another in this cycle.
+    pub(super) fn drop(&mut self, now: u64, Extent { words, .. }: Extent) {
+        let frees = |&(first, words): &(u64, usize)| {
+            let read = (now + 1).saturating_sub(first) as usize;
+            (1..=words).contains(&read) && (read == words || read.is_multiple_of(CELL_WORDS))
+        };
+        if (1..=CELL_WORDS).contains(&words) && !self.reads.iter().any(frees) {
+            (self.taken, self.last_free) = (self.taken - 1, now);
+        } else if words > 0 {
+            self.discard_since = if self.discards.is_empty() { now } else { self.discard_since };
+            self.discards.push_back(words);
         }
-        self.discards.extend(Some(extent.words).filter(|&words| words > 0));
     }
 
     /// A frame of a class, or else a discard, begins to move.

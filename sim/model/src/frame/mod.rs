@@ -24,6 +24,8 @@ pub use roce::{Path, Roce};
 pub const ETHERTYPE_IPV4: u16 = 0x0800;
 /// The EtherType of IPv6.
 pub const ETHERTYPE_IPV6: u16 = 0x86dd;
+/// The EtherType of ARP.
+pub const ETHERTYPE_ARP: u16 = 0x0806;
 /// The EtherType that announces a VLAN tag.
 pub(crate) const ETHERTYPE_VLAN: u16 = 0x8100;
 /// The EtherType of MAC control frames, PFC among them.
@@ -142,7 +144,7 @@ fn array<const N: usize>(bytes: &[u8], at: usize) -> [u8; N] {
 }
 
 /// Where the IP header starts, if the frame holds a whole one.
-fn ip_start(frame: &[u8]) -> Result<usize, Error> {
+pub(crate) fn ip_start(frame: &[u8]) -> Result<usize, Error> {
     let ethertype = |start: usize| frame.get(start - 2..start).map(|field| be16(field, 0)).ok_or(Error::Truncated);
     let start = len::ETHERNET + if ethertype(len::ETHERNET)? == ETHERTYPE_VLAN { len::VLAN } else { 0 };
     let (header_len, first_bytes) = match ethertype(start)? {
@@ -154,11 +156,11 @@ fn ip_start(frame: &[u8]) -> Result<usize, Error> {
     if first_bytes.contains(&header[0]) { Ok(start) } else { Err(Error::NotRoce) }
 }
 
-fn is_ipv6(header: &[u8]) -> bool {
+pub(crate) fn is_ipv6(header: &[u8]) -> bool {
     header[0] >> 4 == 6
 }
 
-fn ip_header_len(header: &[u8]) -> usize {
+pub(crate) fn ip_header_len(header: &[u8]) -> usize {
     if is_ipv6(header) { len::IPV6 } else { len::IPV4 }
 }
 

@@ -22,6 +22,8 @@ impl Pfc {
     pub(crate) const DESTINATION: Mac = Mac([0x01, 0x80, 0xc2, 0, 0, 0x01]);
     /// The MAC control opcode.
     pub(crate) const OPCODE: u16 = 0x0101;
+    /// That of PAUSE.
+    pub(crate) const GLOBAL_OPCODE: u16 = 1;
     /// A quantum is the time that this many bytes take on the link.
     const QUANTUM: Bytes = Bytes(64);
 
@@ -68,5 +70,15 @@ impl Pfc {
             field.copy_from_slice(&quanta.to_be_bytes());
         }
         frame.len()
+    }
+
+    /// As [`emit`](Self::emit), but the PAUSE frame (IEEE 802.3, annex 31B) that stops the whole link for the longest of
+    /// its times.
+    pub fn emit_global(&self, buffer: &mut [u8]) -> usize {
+        let length = Self { source: self.source, ..Self::default() }.emit(buffer);
+        let quanta = self.pauses().map(|(_, quanta)| quanta).max().unwrap_or(0);
+        buffer[14..16].copy_from_slice(&Self::GLOBAL_OPCODE.to_be_bytes());
+        buffer[16..18].copy_from_slice(&quanta.to_be_bytes());
+        length
     }
 }

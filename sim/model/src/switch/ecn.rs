@@ -1,5 +1,6 @@
 //! ECN marking and its random source.
 
+use crate::frame;
 use crate::units::Bytes;
 
 /// One output port's random source, a 32-bit xorshift generator. It steps once for each data frame that leaves.
@@ -75,6 +76,18 @@ pub fn mark(header: &mut [u8; 20]) -> bool {
         header[1] |= 3;
         header[10..12].copy_from_slice(&(!(sum + u16::from(carry))).to_be_bytes());
     }
+    capable
+}
+
+/// The same in a whole frame of either version of IP.
+pub fn mark_frame(frame: &mut [u8]) -> bool {
+    let Ok(start) = frame::ip_start(frame) else { return false };
+    let header = &mut frame[start..];
+    if !frame::is_ipv6(header) {
+        return header.first_chunk_mut().is_some_and(mark);
+    }
+    let capable = frame::Ecn::from_bits(header[1] >> 4).is_capable();
+    header[1] |= u8::from(capable) * 0x30;
     capable
 }
 

@@ -11,6 +11,7 @@ pub mod deflection;
 mod ecn;
 pub mod encc;
 mod forwarding;
+mod headers;
 pub mod registers;
 mod reset_values;
 mod settings;
@@ -18,7 +19,8 @@ mod tables;
 
 pub use buffer::{Account, Admission, Allowance, Pool};
 pub use capacity::{CELL_WORDS, Capacity, PATIENCE, Refusal, WINDOW_WORDS, WORD, stored_words};
-pub use ecn::{Ecn, Random, mark};
+pub use ecn::{Ecn, Random, mark, mark_frame};
 pub use forwarding::{FlowKey, Route, ecmp_hash, ecmp_member};
+pub use headers::{Audience, Headers, classify};
 pub use settings::{Port, Settings};
 pub use tables::forwarding_writes;

@@ -92,6 +92,22 @@ macro_rules! switch_setting_registers {
             deflection_ageing @ 0x134: 32 = 3222657 in (1..),
             /// The packets of a flow that draw one notice from a busy output. Make it a prime, and the NICs' the same.
             encc_spacing @ 0x138: 8 = 37 in (7..),
+            /// A hex digit for each of DSCP 0 to 7, 0 lowest: the priority of untagged frames.
+            dscp_map_0 @ 0x140: 32 = 0 in (digits to last_priority),
+            /// The same for DSCP 8 to 15.
+            dscp_map_1 @ 0x144: 32 = 0x11111111 in (digits to last_priority),
+            /// The same for DSCP 16 to 23.
+            dscp_map_2 @ 0x148: 32 = 0x22222222 in (digits to last_priority),
+            /// The same for DSCP 24 to 31.
+            dscp_map_3 @ 0x14c: 32 = 0x33333333 in (digits to last_priority),
+            /// The same for DSCP 32 to 39.
+            dscp_map_4 @ 0x150: 32 = 0x44444444 in (digits to last_priority),
+            /// The same for DSCP 40 to 47.
+            dscp_map_5 @ 0x154: 32 = 0x55555555 in (digits to last_priority),
+            /// The same for DSCP 48 to 55.
+            dscp_map_6 @ 0x158: 32 = 0x66666666 in (digits to last_priority),
+            /// The same for DSCP 56 to 63.
+            dscp_map_7 @ 0x15c: 32 = 0x77777777 in (digits to last_priority),
         }
     } };
 }
@@ -133,6 +149,8 @@ macro_rules! switch_port_setting_registers {
             deflection_threshold @ 0x34: 30 = 0x3fffffff,
             /// The frames of `encc_crowd` have 2^this times 64 bytes: 4 for an MTU of 1024, and 6 for 4096.
             encc_crowd_shift @ 0x38: 3 = 4,
+            /// Bit 0: a PAUSE frame (802.3x) stops the port. Bit 1: the port sends PAUSE frames in the place of PFC.
+            global_pause @ 0x3c: 2 = 1,
         }
     } };
 }
@@ -144,7 +162,7 @@ macro_rules! switch_port_status_registers {
     ($($then:tt)*) => { $($then)*! {
         /// What a port says of itself.
         status PortStatus {
-            /// A bit for each priority that the neighbour has paused.
+            /// A bit for each priority that the neighbour has paused; all under a PAUSE frame.
             paused @ 0x40: 8,
             /// A bit for each priority that this port pauses.
             pausing @ 0x44: 8,
@@ -163,7 +181,7 @@ macro_rules! switch_port_counter_registers {
         counters PortCounters {
             /// Frames received, whatever became of them.
             rx_packets_phy @ 0x80,
-            /// PFC frames received.
+            /// PFC and PAUSE frames received.
             rx_pause_ctrl_phy @ 0x84,
             /// Frames dropped because the MAC flagged them.
             rx_crc_errors_phy @ 0x88,
@@ -171,9 +189,9 @@ macro_rules! switch_port_counter_registers {
             rx_oversize_pkts_phy @ 0x8c,
             /// Frames dropped as under 60 bytes, or shorter than their headers say.
             rx_undersize_pkts_phy @ 0x90,
-            /// Frames dropped as neither PFC nor IPv4 without options.
+            /// Frames dropped as none of IPv4 without options, IPv6, ARP, PFC and PAUSE.
             rx_not_ip @ 0x94,
-            /// Frames dropped because the table gives no port for their LID.
+            /// Frames dropped because the table gives no port for their LID, or as multicasts.
             rx_unroutable @ 0x98,
             /// Frames dropped because they fitted neither under the threshold nor in headroom.
             rx_discards_phy @ 0x9c,
@@ -181,7 +199,7 @@ macro_rules! switch_port_counter_registers {
             rx_storage_discards @ 0xa0,
             /// Frames sent, PFC frames and notices among them.
             tx_packets_phy @ 0xa4,
-            /// PFC frames sent.
+            /// PFC and PAUSE frames sent.
             tx_pause_ctrl_phy @ 0xa8,
             /// Frames whose ECN bits this port changed to CE.
             tx_ecn_marked @ 0xac,

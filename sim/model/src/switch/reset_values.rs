@@ -3,7 +3,7 @@
 use super::registers::{PortRegisters, SwitchRegisters};
 use super::capacity::JUMBO_FRAME;
 use super::{CELL_WORDS, Capacity, WORD, stored_words};
-use crate::frame::len;
+use crate::frame::{PRIORITIES, len};
 use crate::registers::Parameters;
 
 /// The bytes that a link of 100 Gb/s, the fastest that a port takes, carries in so many nanoseconds.
@@ -76,6 +76,7 @@ impl Capacity {
             ("class_count", self.classes() as u32),
             ("class_bytes", class_bytes),
             ("lid_capacity", self.lids() as u32),
+            ("last_priority", PRIORITIES as u32 - 1),
             ("max_frame", max_frame as u32),
             ("class_map", class_map),
             ("pfc_enable", pfc_enable),

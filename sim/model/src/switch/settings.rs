@@ -31,6 +31,11 @@ pub struct Port {
     pub scale: Scale,
     /// The queue for it above which messages are deflected, if they are.
     pub deflection_threshold: Option<Bytes>,
+    /// A PAUSE frame (802.3x) stops it.
+    pub obeys_global_pause: bool,
+    /// It sends PAUSE frames in the place of PFC, for a neighbour that has no PFC. Every data class is then lossless,
+    /// if its allowance is.
+    pub sends_global_pause: bool,
 }
 
 impl Port {
@@ -44,6 +49,8 @@ impl Port {
             random,
             scale: Scale::new(rate, ROUND_TRIP, Bytes(1024 + len::ROCE_OVERHEAD as u64)),
             deflection_threshold: None,
+            obeys_global_pause: true,
+            sends_global_pause: false,
         }
     }
 }
@@ -60,6 +67,8 @@ pub struct Settings {
     pub buffer: Bytes,
     /// The seed of the ECMP hash.
     pub ecmp_seed: u32,
+    /// The priority of an untagged frame, by its DSCP. It starts as the top three bits.
+    pub dscp_map: [u8; 64],
     /// The priority of class 0.
     pub control_priority: u8,
     /// The data class of each other priority, from 1.
@@ -97,6 +106,7 @@ impl Settings {
             routes,
             buffer,
             ecmp_seed: 0,
+            dscp_map: std::array::from_fn(|dscp| dscp as u8 >> 3),
             control_priority: CONTROL_PRIORITY,
             classes: [1; PRIORITIES],
             pfc_priorities: 1 << 3,
@@ -194,7 +204,11 @@ impl Settings {
     }
 
     fn pfc_enable(&self, port: usize) -> u8 {
-        if self.ports[port].allowance.lossless { self.pfc_priorities } else { 0 }
+        match self.ports[port] {
+            Port { allowance: Allowance { lossless: false, .. }, .. } => 0,
+            Port { sends_global_pause: true, .. } => 0xff,
+            _ => self.pfc_priorities,
+        }
     }
 
     /// The most words that one input can hold in one class.
@@ -219,7 +233,7 @@ impl Settings {
     }
 
     fn port_registers(&self, port: usize, capacity: &Capacity) -> Result<PortRegisters, Refusal> {
-        let Port { rate, allowance, ecn, random, scale, deflection_threshold } = self.ports[port];
+        let Port { rate, allowance, ecn, random, scale, deflection_threshold, obeys_global_pause, sends_global_pause } = self.ports[port];
         // A quantum, 512 bits, must last longer than a cycle.
         let fastest = Rate::gbps(100).0.min(self.clock_hertz.saturating_mul(511));
         let rate = within(format_args!("the rate of port {port}, in b/s,"), rate.0, Rate::gbps(1).0..=fastest)?;
@@ -246,6 +260,7 @@ impl Settings {
             encc_crowd: scale.crowd.into(),
             encc_crowd_shift: scale.crowd_shift.into(),
             deflection_threshold: bytes("deflection threshold", deflection_threshold.unwrap_or(unreachable), 30)?,
+            global_pause: u32::from(obeys_global_pause) | u32::from(sends_global_pause) << 1,
         })
     }
 
@@ -261,6 +276,11 @@ impl Settings {
         within("what ENCC's round trip has beyond whole steps, in 1/16 us,", round_trip % steps, 0..=0)?;
         let entries = within("deflection.entries", self.deflection_entries as u64, 0..=ENTRIES as u64)?;
         let ageing = within("deflection.ageing, in cycles,", self.ageing_cycles().0, 1..=u32::MAX.into())?;
+        let mut dscp_map = [0; 8];
+        for (dscp, priority) in self.dscp_map.into_iter().enumerate() {
+            within(format_args!("the priority of DSCP {dscp}"), priority.into(), 0..=7)?;
+            dscp_map[dscp / 8] |= u32::from(priority) << (4 * (dscp % 8));
+        }
         let [a, b, c, d, e, f] = self.mac.0;
         Ok(SwitchRegisters {
             clock_period: self.clock_period() as u32,
@@ -278,6 +298,14 @@ impl Settings {
             encc_spacing: within("encc.spacing", self.encc_spacing.into(), 7..=255)? as u32,
             deflection_entries: entries as u32,
             deflection_ageing: ageing as u32,
+            dscp_map_0: dscp_map[0],
+            dscp_map_1: dscp_map[1],
+            dscp_map_2: dscp_map[2],
+            dscp_map_3: dscp_map[3],
+            dscp_map_4: dscp_map[4],
+            dscp_map_5: dscp_map[5],
+            dscp_map_6: dscp_map[6],
+            dscp_map_7: dscp_map[7],
         })
     }
 }

@@ -96,7 +96,13 @@ new_block! {
         pub fetch: Signal<Out, Fetch>,
         /// A frame of eight beats or more has seven left.
         pub nears_end: Signal<Out, bool>,
-        /// That beat.
+        /// A frame of one cell can be freed in this cycle without being read.
+        pub can_free: Signal<Out, bool>,
+        /// Does so.
+        pub free: Signal<In, bool>,
+        /// Its cell.
+        pub freed: Signal<In, Cell>,
+        /// The beat that was fetched.
         pub data: Signal<Out, Data>,
         free_list: FreeList = FreeList::build(cells, withheld),
         writer: Writer = Writer::build(cell_beats),
@@ -131,8 +137,12 @@ impl Logic for CellMemory {
 
         self.free_list.reset.next = self.reset.val();
         self.free_list.take.next = self.writer.take.val();
-        self.free_list.give.next = self.reader.frees.val();
+        self.can_free.next = !self.reader.frees.val();
+        self.free_list.give.next = self.reader.frees.val() || self.free.val();
         self.free_list.given.next = fetch.cell;
+        if self.free.val() {
+            self.free_list.given.next = self.freed.val();
+        }
 
         self.writer.reset.next = self.reset.val();
         self.writer.valid.next = written.valid;

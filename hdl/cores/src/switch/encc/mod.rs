@@ -12,6 +12,7 @@ mod flow_count;
 mod flow_table;
 mod gauge;
 mod headers;
+mod layout;
 mod outbox;
 mod stepper;
 
@@ -22,7 +23,7 @@ pub(super) use headers::Headers;
 pub(super) use outbox::Outbox;
 pub(super) use stepper::Stepper;
 
-use crate::common::layout::bth;
+use crate::common::layout::{bth, ipv4, ipv6};
 use crate::common::prelude::*;
 use crate::common::record;
 
@@ -35,6 +36,11 @@ quantities! {
 
 /// A notice's body runs from the BTH's sequence number to the share.
 const BODY_BITS: usize = bth::NOTICE_END - bth::PSN;
+
+/// The part of an IP header that holds IPv6's addresses, and where those of IPv4 lie in it.
+const ADDRESSES_BITS: usize = 2 * IPV6_BITS;
+const IPV4_SOURCE: usize = ipv4::SOURCE - ipv6::SOURCE;
+const IPV4_DESTINATION: usize = ipv4::DESTINATION - ipv6::SOURCE;
 
 record! {
     /// ENCC's time, which all ports share.
@@ -72,12 +78,11 @@ record! {
         tag: Bits<16>,
     }
 
-    /// What a notice repeats of its data frame.
+    /// What a notice repeats of its data frame's Ethernet and IP headers, in the wire's byte order.
     pub(super) struct Origin {
+        addresses: Bits<ADDRESSES_BITS>,
         link: Link,
-        source: Ipv4,
-        destination: Ipv4,
-        qpn: Qpn,
+        is_ipv6: bool,
     }
 
     /// A beat of a notice, and that notice's length.
@@ -88,14 +93,13 @@ record! {
 
     /// All that differs between notices, in the wire's byte order.
     pub(super) struct Notice {
-        link: Link,
+        /// With the control priority in its tag.
+        origin: Origin,
         priority: Priority,
         /// The complement of the IPv4 checksum.
         sum: Checksum,
-        /// The IPv4 source and then the destination.
-        addresses: Bits<{ 2 * IPV4_BITS }>,
         body: Bits<BODY_BITS>,
-        /// What those two add to the template's ICRC.
+        /// What the addresses and the body add to the template's ICRC.
         icrc: Crc,
     }
 }

@@ -1,19 +1,11 @@
 //! The notices that wait for their port, and their beats.
 
+use super::layout::NoticeLayout;
 use super::{Notice, NoticeWord};
-use crate::common::layout::{IP, TAG, bth, ethernet, ipv4, length, wire};
 use crate::common::prelude::*;
-use crate::common::{Ram, icrc, new_block, templates};
+use crate::common::{Ram, new_block};
 use crate::switch::records::Slot;
 use weir_model::switch::encc::MOST_WAITING;
-
-/// The bytes of a notice without a tag.
-const LENGTH: u64 = length::ETHERNET + length::IPV4 + length::CONTROL_UDP;
-/// Where the IP header lies, counted from the EtherType.
-const DATAGRAM: usize = IP - ethernet::TYPE;
-/// Where the ICRC lies in the second beat without a tag, and where it ends with one.
-const ICRC: usize = IP + ipv4::BTH + bth::CONTROL_ICRC - DATA_BITS;
-const END: usize = TAG + ICRC + CRC_BITS;
 
 new_block! {
     /// A queue of built notices. One is `waiting` from the cycle after it is `built` until its first `slot`.
@@ -47,12 +39,7 @@ new_block! {
         seconds: DFF<Bits<2>>,
         leaving: DFF<Notice>,
         reads: Signal<Local, bool>,
-        /// The frame from its EtherType on, without the ICRC.
-        rest: Signal<Local, Data>,
-        template_icrc: Constant<Crc> = Constant::new(icrc::of(templates::notice()).to_bits()),
-        template: Constant<Data> = Constant::new(
-            [8, 0].into_iter().chain(templates::notice()).rfold(bits(0), |rest, byte| (rest << 8) | u64::from(byte)),
-        ),
+        layout: NoticeLayout = NoticeLayout::build(),
     }
 }
 
@@ -62,7 +49,6 @@ impl Logic for Outbox {
         dff_setup!(self, clock, write_at, read_at, count, seconds, leaving);
         clock!(self, clock, notices);
         let slot = self.slot.val();
-        let leaving = self.leaving.q.val();
 
         self.waiting.next = self.count.q.val().any();
         self.room.next = self.count.q.val() < self.most.val();
@@ -79,31 +65,9 @@ impl Logic for Outbox {
         self.leaving.d.next = self.notices.read_data.val();
         self.seconds.d.next = (self.seconds.q.val() << 1).replace_bit(0, !slot.first);
 
-        self.rest.next = self.template.val()
-            | placed_at::<DATA_BITS>(leaving.priority, DATAGRAM + ipv4::PRIORITY)
-            | placed_at::<DATA_BITS>(!leaving.sum, DATAGRAM + ipv4::CHECKSUM)
-            | placed_at::<DATA_BITS>(leaving.addresses, DATAGRAM + ipv4::SOURCE)
-            | placed_at::<DATA_BITS>(leaving.body, DATAGRAM + ipv4::BTH + bth::PSN);
-        self.word.next.length = LENGTH.into();
-        if leaving.link.tagged {
-            self.word.next.length = (LENGTH + length::TAG).into();
-            self.rest.next = placed_at::<DATA_BITS>(self.rest.val(), TAG)
-                | placed_at::<DATA_BITS>(leaving.link.tag, ethernet::TAG_CONTROL - ethernet::TYPE)
-                | wire::TYPE_VLAN;
-        }
-        self.word.next.data = placed_at::<DATA_BITS>(self.rest.val(), ethernet::TYPE)
-            | placed_at::<DATA_BITS>(leaving.link.source_mac, ethernet::SOURCE)
-            | placed_at::<DATA_BITS>(leaving.link.dest_mac, ethernet::DESTINATION);
-        // The second beat is zeros and the ICRC. The bytes that are not kept stay as they were, which takes no logic.
-        if self.seconds.q.val().get_bit(1) {
-            self.rest.next = placed_at::<DATA_BITS>(leaving.icrc ^ self.template_icrc.val(), ICRC);
-            if leaving.link.tagged {
-                self.rest.next = placed_at::<DATA_BITS>(self.rest.val(), TAG);
-            }
-            self.word.next.data =
-                placed_at::<DATA_BITS>(self.word.val().data.get_bits::<{ DATA_BITS - END }>(END), END)
-                    | self.rest.val();
-        }
+        self.layout.notice.next = self.leaving.q.val();
+        self.layout.is_second.next = self.seconds.q.val().get_bit(1);
+        self.word.next = self.layout.word.val();
 
         if self.reset.val() {
             self.write_at.d.next = 0.into();

@@ -15,6 +15,9 @@ record! {
 new_block! {
     /// Queues them until they are read, which frees their cells. Each has a cell, so the ring cannot overflow.
     ///
+    /// A frame of one cell is freed at once if the memory can do that. Reading it takes two cycles, so at a slow clock
+    /// a flood of them would leave no time for other frames.
+    ///
     /// A frame is the `head` two cycles after it is `decided`, or after the `pop` before it.
     pub(super) struct Discards(cells: usize) {
         /// The clock.
@@ -23,6 +26,10 @@ new_block! {
         pub reset: Signal<In, bool>,
         /// A frame whose fate is settled.
         pub decided: Signal<In, Job>,
+        /// The memory can free its cell.
+        pub can_free: Signal<In, bool>,
+        /// It is to.
+        pub frees: Signal<Out, bool>,
         /// There is a head, or there will be in the next cycle.
         pub pending: Signal<Out, bool>,
         /// There is a head.
@@ -36,6 +43,7 @@ new_block! {
         read_at: DFF<Cell>,
         fetched: DFF<bool>,
         is_pending: DFF<bool>,
+        is_dropped: Signal<Local, bool>,
         has_more: Signal<Local, bool>,
         last_cell: Constant<Cell> = Constant::new((cells - 1).to_bits()),
     }
@@ -53,7 +61,9 @@ impl Logic for Discards {
         self.valid.next = self.fetched.q.val();
         self.head.next = self.ring.read_data.val();
 
-        self.ring.write.next = decided.valid && decided.fate != Fate::Forwarded && decided.extent.is_stored;
+        self.is_dropped.next = decided.valid && decided.fate != Fate::Forwarded && decided.extent.is_stored;
+        self.frees.next = self.is_dropped.val() && self.can_free.val() && !(decided.extent.final_beat >> 1).any();
+        self.ring.write.next = self.is_dropped.val() && !self.frees.val();
         self.ring.write_address.next = self.write_at.q.val();
         self.ring.write_data.next.cell = decided.extent.cell & last_cell;
         self.ring.write_data.next.final_beat = decided.extent.final_beat;

@@ -6,10 +6,8 @@ use crate::common::prelude::*;
 use crate::common::{Clear, FreeList, LutRam, Ram, new_block, record, several};
 use weir_model::switch::Capacity;
 
-quantities! {
-    /// A list's class above its port.
-    ListNumber: LIST_BITS = CLASS_BITS + PORT_BITS;
-}
+/// Of a list's number, which is its class above its port.
+const LIST_BITS: usize = CLASS_BITS + PORT_BITS;
 
 record! {
     struct Node {

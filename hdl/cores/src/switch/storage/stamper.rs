@@ -79,6 +79,7 @@ impl Logic for Stamper {
         self.stamped.next.frame.end = 0.into();
         self.stamped.next.frame.label.last_byte = bit_cast::<MAX_FRAME_BITS, _>(decided.length) - 1;
         self.stamped.next.frame.label.tagged = decided.tagged;
+        self.stamped.next.frame.label.is_ipv6 = decided.is_ipv6;
         self.stamped.next.frame.label.is_deflected = decided.detour != Detour::Untaken;
         for stage in 0..3 {
             if stage == 2 {

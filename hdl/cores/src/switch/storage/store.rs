@@ -85,6 +85,8 @@ impl Logic for Store {
         self.memory.frame.next.length = placed_at::<MAX_FRAME_BITS>(start.final_beat, BEAT_SHIFT) | 1;
         self.memory.frame.next.tag = 0.into();
         self.memory.ready.next = true;
+        self.memory.free.next = self.discards.frees.val();
+        self.memory.freed.next = self.decided.val().extent.cell;
         self.word.next = self.memory.data.val();
         self.used.next = self.memory.used.val() - self.withheld.val();
 
@@ -101,6 +103,7 @@ impl Logic for Store {
 
         self.discards.reset.next = self.reset.val();
         self.discards.decided.next = self.decided.val();
+        self.discards.can_free.next = self.memory.can_free.val();
         self.discards.pop.next = self.mover.discards.val();
 
         self.mover.reset.next = self.reset.val();

@@ -11,10 +11,12 @@ use crate::switch::probe::Choice;
 
 /// From a frame's last beat to the cycle in which its notice is begun or dropped.
 pub(in crate::switch) const DUE: u64 = 14;
-/// From there to the next notice that can be begun. It can be chosen in the cycle after.
-const BUILD: u64 = 12;
+/// From there to the next notice that can be begun, over IPv4 and over IPv6. It can be chosen in the cycle after.
+const BUILD: [u64; 2] = [12, 18];
 /// The most cycles from a frame's last beat to its notice's first, not counting those of frames that are already leaving.
 pub(in crate::switch) const DEADLINE: u64 = 48;
+/// The same from the last cycle in which the link is paused.
+const RESTART: u64 = 8;
 
 /// A notice whose first beat has not been offered.
 struct Promise {
@@ -38,8 +40,8 @@ impl Notices {
         let waiting = self.unchosen.iter().filter(|(ready, _)| *ready <= now).count() + usize::from(self.is_unread);
         let begins = now >= self.builder_free && waiting < MOST_WAITING;
         if begins {
-            let ready = now + BUILD + 1;
-            self.builder_free = now + BUILD;
+            self.builder_free = now + BUILD[usize::from(notice.path.source_ip.is_ipv6())];
+            let ready = self.builder_free + 1;
             self.unchosen.push_back((ready, notice));
             self.promises.push_back(Promise { ready, deadline: now - DUE + DEADLINE });
         }
@@ -72,13 +74,15 @@ impl Notices {
     /// Holds each notice to its deadline. `offered` is the frame on the stream, with the cycle in which it was chosen or,
     /// for a notice, became ready.
     ///
-    /// Once a notice is ready, its time stands still only for PFC frames, earlier notices and frames chosen before then.
+    /// Once a notice is ready, its time stands still only for PFC frames, earlier notices and frames chosen before then,
+    /// and while the link `is_paused`.
     #[inline]
     pub(crate) fn check_deadlines(
         &mut self,
         checker: &mut Checker,
         port: usize,
         offered: Option<(Choice, u64)>,
+        is_paused: bool,
     ) -> Result<(), Error> {
         let now = checker.cycle.0;
         for promise in &mut self.promises {
@@ -91,6 +95,9 @@ impl Notices {
             )?;
             let is_excused = offered.is_some_and(|(choice, since)| choice == Choice::Pfc || since < promise.ready);
             promise.deadline += u64::from(now >= promise.ready && is_excused);
+            if is_paused {
+                promise.deadline = promise.deadline.max(now + RESTART);
+            }
         }
         if self.promises.front().is_some_and(|promise| offered == Some((Choice::Notice, promise.ready))) {
             self.promises.pop_front();
@@ -112,7 +119,7 @@ mod tests {
         assert!(notices.begin(100 + DUE, Roce::new(Path::between(Lid(0), Lid(1), 0), Bth::default())));
         (100 + DUE..1000).find(|&now| {
             checker.cycle = Cycles(now);
-            notices.check_deadlines(&mut checker, 0, offered).is_err()
+            notices.check_deadlines(&mut checker, 0, offered, false).is_err()
         })
     }
 

@@ -56,10 +56,10 @@ fn a_deflected_packet_is_no_later_than_another_and_loses_only_a_token() {
             let (mut roce, last_beat) = (packet(9, place, tokens), rig.now());
             roce.path.vlan = vlan;
             rig.give_roce(0, roce);
-            rig.run(30);
+            rig.run(40);
             roce.bth.tokens -= 1;
             let left = rig.sent.pop().unwrap();
-            assert_eq!((left.port, left.start - last_beat, left.bytes), (2, 25, Frame::Roce(roce).to_vec()));
+            assert_eq!((left.port, left.start - last_beat, left.bytes), (2, 36, Frame::Roce(roce).to_vec()));
         }
     }
     let [begun, followed] = ["deflect ", "follow "].map(|verb| rig.lines(verb));
@@ -119,7 +119,7 @@ fn keeps_the_line_rate(rounds: u32) {
         }
     }
     let frames = 24 * rounds;
-    let latest = start + Cycles::covering(Rate::gbps(100).time_for(Bytes(u64::from(frames - 1) * 84))).0 + 27;
+    let latest = start + Cycles::covering(Rate::gbps(100).time_for(Bytes(u64::from(frames - 1) * 84))).0 + 40;
     rig.run(latest + 1 - start);
     assert!(rig.sent.len() == frames as usize && rig.sent.iter().all(|sent| sent.bytes.len() == 60));
     let counters = rig.node.counters(&mut rig.trace, |_| {}).unwrap();
@@ -165,8 +165,9 @@ fn keeps_order(seed: u64) -> u32 {
     // At the slower clock, frames come in consecutive cycles.
     settings.clock_hertz = if seed.is_multiple_of(3) { 200_000_000 } else { Cycles::HERTZ };
     let (mut rig, packets) = (Rig::sized(&Capacity::default(), &settings), messages(random));
-    packets.iter().for_each(|(roce, _)| rig.give_roce(0, *roce));
-    while rig.node.macs[0].backlog() > 0 {
+    // That is faster than they cross, so they come in bursts.
+    for burst in packets.chunks(30) {
+        burst.iter().for_each(|(roce, _)| rig.give_roce(0, *roce));
         rig.give(random.random_range(1..4), &pause(DATA, random.random_range(0..150)), 1);
         rig.run(100);
     }

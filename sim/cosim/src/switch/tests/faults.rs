@@ -64,7 +64,7 @@ fn a_pause_threshold_one_byte_high_is_caught() {
 #[test]
 fn an_ignored_pause_is_caught() {
     let said = "port 1, the frame to send: expected None, but the hardware gave Some(Frame { input: 0, class: 1 })";
-    assert_eq!(caught(port_register(1, "pfc_enable"), 0), (35, said.into()));
+    assert_eq!(caught(port_register(1, "pfc_enable"), 0), (46, said.into()));
 }
 
 #[test]

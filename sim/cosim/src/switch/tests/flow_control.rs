@@ -27,7 +27,7 @@ fn a_pause_stops_its_own_priority_and_neither_another_nor_control_frames() {
     rig.give(1, &pause(DATA, u16::MAX), 1);
     rig.give(1, &pause(CONTROL, u16::MAX), 1);
     [DATA, 4, CONTROL, DATA, 4].into_iter().for_each(|priority| rig.give(0, &frame(0, 1, priority, 100), 1));
-    rig.run(80);
+    rig.run(90);
     assert_eq!(rig.priorities(), [4, CONTROL, 4]);
     rig.give(1, &pause(DATA, 0), 1);
     rig.run(30);
@@ -71,9 +71,9 @@ fn a_control_frame_passes_a_long_queue_and_data_classes_take_turns() {
     rig.give(1, &frame(1, 2, CONTROL, 62), 1);
     rig.run(600);
     let mut order = rig.priorities();
-    // Four frames have left by the time it arrives.
-    assert_eq!(order.iter().position(|&priority| priority == CONTROL), Some(5));
-    order.remove(5);
+    // Five frames have left by the time it has crossed.
+    assert_eq!(order.iter().position(|&priority| priority == CONTROL), Some(6));
+    order.remove(6);
     assert!(order.len() == 16 && order.windows(2).all(|pair| pair[0] != pair[1]), "{order:?}");
 }
 
@@ -98,7 +98,7 @@ fn a_paused_output_holds_up_no_other() {
     rig.give(1, &pause(DATA, u16::MAX), 1);
     rig.give(0, &frame(0, 1, DATA, 200), 5);
     rig.give(0, &frame(0, 2, DATA, 200), 1);
-    rig.run(80);
+    rig.run(90);
     assert_eq!(rig.sent.iter().map(|sent| sent.port).collect::<Vec<_>>(), [2]);
 }
 
@@ -118,8 +118,8 @@ fn a_flood_of_control_frames_overflows_its_storage_and_nothing_else() {
     let mut settings = star(2, 20_000);
     settings.ports[1].rate = Rate::gbps(40);
     let mut rig = Rig::new(&settings);
-    rig.give(0, &frame(0, 1, CONTROL, 65), 260);
-    rig.run(1400);
+    rig.give(0, &frame(0, 1, CONTROL, 65), 500);
+    rig.run(2600);
     assert!(!rig.drops.is_empty() && rig.drops.iter().all(|&fate| fate == Fate::StorageFull));
     assert_eq!(rig.counters()[0].rx_storage_discards as usize, rig.drops.len());
 }

@@ -22,8 +22,8 @@ fn each_bad_frame_is_counted_by_its_cause_and_harms_no_other() {
     settings.routes.push(Route::None);
     let mut rig = Rig::new(&settings);
     let good = frame(0, 1, DATA, 200);
-    let mut arp = good.clone();
-    arp[13] = 0x06;
+    let mut lldp = good.clone();
+    lldp[12..14].copy_from_slice(&[0x88, 0xcc]);
     let giant = [good.clone(), vec![0; 40_000]].concat();
     let bad: [(&[u8], bool, Fate); 10] = [
         (&good, true, Fate::Errored),
@@ -32,7 +32,7 @@ fn each_bad_frame_is_counted_by_its_cause_and_harms_no_other() {
         (&good[..150], false, Fate::Truncated),
         (&good[..59], false, Fate::Truncated),
         (&[], false, Fate::Truncated),
-        (&arp, false, Fate::NotIp),
+        (&lldp, false, Fate::NotIp),
         (&frame(0, 2, DATA, 200), false, Fate::Unroutable),
         (&frame(0, 3, DATA, 200), false, Fate::Unroutable),
         (&frame(0, 0x101, DATA, 200), false, Fate::Unroutable),
@@ -58,7 +58,7 @@ fn a_group_spreads_flows_and_keeps_each_on_one_port() {
         roce.path.source_port = 0xc000 + source_port;
         rig.give(0, &Frame::Roce(roce).to_vec(), 2);
     }
-    rig.run(320);
+    rig.run(340);
     let mut paths: Vec<_> = rig.sent.iter().map(|sent| (sent.roce().unwrap().path.source_port, sent.port)).collect();
     paths.sort();
     paths.dedup();

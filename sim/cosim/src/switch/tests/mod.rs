@@ -4,6 +4,7 @@ mod deflection;
 mod faults;
 mod flow_control;
 mod forwarding;
+mod hosts;
 mod notices;
 mod random;
 mod skipping;
@@ -11,6 +12,7 @@ mod soaking;
 mod storage;
 mod throughput;
 
+use std::net::Ipv6Addr;
 use std::sync::{Arc, Mutex};
 
 use weir_bench::Backend;
@@ -54,6 +56,28 @@ fn roce(from: usize, to: usize, priority: u8, bytes: usize) -> Roce {
 fn frame(from: usize, to: usize, priority: u8, bytes: usize) -> Vec<u8> {
     let mut frame = Frame::Roce(roce(from, to, priority, bytes - 3)).to_vec();
     frame.resize(bytes, 0x5a);
+    frame
+}
+
+/// The same hosts over IPv6.
+fn over_ipv6(mut roce: Roce) -> Roce {
+    for ip in [&mut roce.path.source_ip, &mut roce.path.dest_ip] {
+        *ip = Ipv6Addr::new(0xfd00, 0x1122, 0x3344, 0x5566, 0x7788, 0x99aa, 0xbbcc, Lid::of(*ip).0).into();
+    }
+    roce
+}
+
+/// A broadcast that asks for the address of the host `to`.
+fn arp_request(from: usize, to: usize) -> Vec<u8> {
+    let [from, to] = [from, to].map(|lid| Lid(lid as u16));
+    let header = [8, 6, 0, 1, 8, 0, 6, 4, 0, 1];
+    let (mac, addresses) = (from.mac().0, [from, to].map(|lid| lid.ip().octets()));
+    [&[0xff; 6], &mac[..], &header, &mac, &addresses[0], &[0; 6], &addresses[1], &[0; 18]].concat()
+}
+
+fn global_pause(quanta: u16) -> Vec<u8> {
+    let mut frame = vec![0; len::MIN_FRAME];
+    Pfc::new(Mac::default(), 0, quanta).emit_global(&mut frame);
     frame
 }
 

@@ -16,11 +16,13 @@ fn crowded(ports: usize, classes: u8, random: &mut Pcg64) -> Settings {
         port.allowance.shift = random.random_range(1..4);
         port.allowance.headroom = Bytes(random.random_range(0..3000));
         port.ecn = Ecn::new(Bytes(random.random_range(0..500)), Bytes(random.random_range(500..5000)), 0.6).unwrap();
+        (port.obeys_global_pause, port.sends_global_pause) = (random.random_ratio(3, 4), random.random_ratio(1, 5));
     }
     settings.buffer = Bytes(5000 * ports as u64);
 
     settings.routes.extend([Route::None, Route::over(&(0..ports as u16).collect::<Vec<_>>()), Route::over(&[1, 0])]);
     settings.classes = std::array::from_fn(|priority| priority as u8 % classes + 1);
+    (0..20).for_each(|_| settings.dscp_map[random.random_range(0..64)] = random.random_range(0..8));
     (settings.pfc_priorities, settings.pause_refresh, settings.ecmp_seed) = (0b0100_1010, 40, random.random());
     settings
 }
@@ -29,6 +31,11 @@ fn any_frame(from: usize, lids: usize, random: &mut Pcg64) -> Vec<u8> {
     if random.random_ratio(1, 20) {
         let quanta = [(); 8].map(|()| random.random_range(0..3) * random.random_range(0..50));
         return Frame::Pfc(Pfc { enable: random.random(), quanta, ..Pfc::default() }).to_vec();
+    }
+    match random.random_range(0..200) {
+        0 => return global_pause(random.random_range(0..2) * random.random_range(0..50)),
+        1..4 => return arp_request(from, random.random_range(0..=lids)),
+        _ => {}
     }
     let longest = if random.random_ratio(1, 100) { 4300 } else { [70, 200, 200, 1100][random.random_range(0..4)] };
     let mut roce =
@@ -42,13 +49,22 @@ fn any_frame(from: usize, lids: usize, random: &mut Pcg64) -> Vec<u8> {
         roce.bth.opcode = [Opcode::ACKNOWLEDGE, Opcode::CNP, Opcode::NOTICE][random.random_range(0..3)];
     }
     roce.path.vlan = random.random_bool(0.3).then(|| Vlan::from_bits(random.random()));
+    roce.path.dscp |= random.random_range(0..8);
+    if random.random_ratio(1, 3) {
+        roce = over_ipv6(roce);
+        if random.random_ratio(1, 10) {
+            let (scope, lid) = (0xff02 + random.random_range(0..2), Lid::of(roce.path.dest_ip).0);
+            roce.path.dest_ip = Ipv6Addr::new(scope, 0, 0, 0, 0, 1, 0xff00, lid).into();
+        }
+    }
+    let payload = if roce.path.dest_ip.is_ipv6() { 74 } else { 54 };
     let mut frame = Frame::Roce(roce).to_vec();
     frame.resize(frame.len() + random.random_range(0..4), 0);
     random.fill(&mut frame[..12]);
-    random.fill(&mut frame[54..]);
+    random.fill(&mut frame[payload..]);
     match random.random_range(0..30) {
         0 => frame.truncate(random.random_range(0..frame.len())),
-        1 | 2 => frame[random.random_range(12..40)] = random.random(),
+        1 | 2 => frame[random.random_range(12..60)] = random.random(),
         _ => {}
     }
     frame

@@ -1,9 +1,8 @@
 //! The response to PAUSE frames (IEEE 802.3, annex 31B). Its twin is `weir_model::classify::global_pause`.
 
-use super::registers::PortSettings;
-use crate::common::layout::{ethernet, mac_control, wire};
-use crate::common::prelude::*;
-use crate::common::{Beat, Integrity, Summary, new_block, record};
+use super::layout::{ethernet, mac_control, wire};
+use super::prelude::*;
+use super::{Beat, Integrity, Summary, new_block, record};
 
 record! {
     /// What a frame's first beat says.
@@ -18,13 +17,17 @@ new_block! {
     ///
     /// `is_pause` comes with the frame's `summary`, and `paused` two cycles later. As under PFC, a pause may be up to
     /// one `quantum` short. It never stalls.
-    pub(super) struct GlobalPause() {
+    pub(crate) struct GlobalPause() {
         /// The clock.
         pub clock: Signal<In, Clock>,
         /// Synchronous and active high.
         pub reset: Signal<In, bool>,
-        /// The port's registers.
-        pub port: Signal<In, PortSettings>,
+        /// The port obeys.
+        pub enabled: Signal<In, bool>,
+        /// The first two bytes of its address.
+        pub mac_high: Signal<In, Bits<16>>,
+        /// The last four.
+        pub mac_low: Signal<In, Bits<32>>,
         /// High for one cycle in each pause quantum.
         pub quantum: Signal<In, bool>,
         /// The received beat.
@@ -55,13 +58,12 @@ impl Logic for GlobalPause {
         dff_setup!(self, clock, found, delayed, checked, left, running);
         let checked = self.checked.q.val();
         let beat = self.beat.val();
-        let port = self.port.val();
 
         self.is_pause.next = checked.is_pause;
         self.paused.next = self.running.q.val();
 
         self.destination.next = beat.data.get_bits::<MAC_BITS>(ethernet::DESTINATION);
-        self.own_address.next = placed_at::<MAC_BITS>(port.mac_high, 32) | bit_cast::<MAC_BITS, _>(port.mac_low);
+        self.own_address.next = placed_at::<MAC_BITS>(self.mac_high.val(), 32) | bit_cast::<MAC_BITS, _>(self.mac_low.val());
         if beat.valid && self.at_first.val() {
             self.found.d.next.is_pause = beat.data.get_bits::<32>(ethernet::TYPE) == wire::PAUSE
                 && (self.destination.val() == self.mac_control_address.val()
@@ -76,7 +78,7 @@ impl Logic for GlobalPause {
         } else if self.quantum.val() && self.left.q.val().any() {
             self.left.d.next = self.left.q.val() - 1;
         }
-        self.running.d.next = self.left.q.val().any() && port.global_pause_enable.any();
+        self.running.d.next = self.left.q.val().any() && self.enabled.val();
         if self.reset.val() {
             self.left.d.next = 0.into();
             self.running.d.next = false;

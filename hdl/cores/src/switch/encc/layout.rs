@@ -1,0 +1,89 @@
+//! The bytes of a notice.
+
+use super::{IPV4_DESTINATION, IPV4_SOURCE, Notice, NoticeWord};
+use crate::common::layout::{IP, TAG, bth, ethernet, ipv4, ipv6, length, wire};
+use crate::common::prelude::*;
+use crate::common::{icrc, new_block, templates};
+
+/// The bytes of a notice without a tag.
+const IPV4_LENGTH: u64 = length::ETHERNET + length::IPV4 + length::CONTROL_UDP;
+const IPV6_LENGTH: u64 = length::ETHERNET + length::IPV6 + length::CONTROL_UDP;
+/// Where the IP header lies, counted from the EtherType.
+const DATAGRAM: usize = IP - ethernet::TYPE;
+/// Of the longest notice, and of its second beat.
+const FRAME_BITS: usize = IP + TAG + ipv6::BTH + bth::CONTROL_ICRC + CRC_BITS;
+const TAIL_BITS: usize = FRAME_BITS - DATA_BITS;
+
+type Frame = Bits<FRAME_BITS>;
+
+/// A datagram behind its EtherType.
+fn template(ethertype: u64, datagram: impl DoubleEndedIterator<Item = u8>) -> Constant<Frame> {
+    Constant::new(placed_at(datagram.rfold(Frame::default(), |rest, byte| (rest << 8) | u64::from(byte)), 16) | ethertype)
+}
+
+new_block! {
+    /// Lays out either beat of a notice, without a clock. The notice has its data frame's addresses, reversed.
+    pub(super) struct NoticeLayout() {
+        /// The notice.
+        pub notice: Signal<In, Notice>,
+        /// Its second beat is wanted.
+        pub is_second: Signal<In, bool>,
+        /// That beat.
+        pub word: Signal<Out, NoticeWord>,
+        /// The frame from its EtherType on.
+        rest: Signal<Local, Frame>,
+        frame: Signal<Local, Frame>,
+        ipv4_template: Constant<Frame> = template(wire::TYPE_IPV4, templates::ipv4_notice().into_iter()),
+        ipv6_template: Constant<Frame> = template(wire::TYPE_IPV6, templates::ipv6_notice().into_iter()),
+        ipv4_icrc: Constant<Crc> = Constant::new(icrc::of(templates::ipv4_notice()).to_bits()),
+        ipv6_icrc: Constant<Crc> = Constant::new(icrc::of(templates::ipv6_notice()).to_bits()),
+    }
+}
+
+#[kernel]
+impl Logic for NoticeLayout {
+    fn update(&mut self) {
+        let notice = self.notice.val();
+        let link = self.notice.val().origin.link;
+        let addresses = self.notice.val().origin.addresses;
+
+        if notice.origin.is_ipv6 {
+            self.word.next.length = IPV6_LENGTH.into();
+            self.rest.next = self.ipv6_template.val()
+                | placed_at::<FRAME_BITS>(notice.priority, DATAGRAM + ipv6::CLASS_HIGH + 1)
+                | placed_at::<FRAME_BITS>(addresses.get_bits::<IPV6_BITS>(IPV6_BITS), DATAGRAM + ipv6::SOURCE)
+                | placed_at::<FRAME_BITS>(addresses.get_bits::<IPV6_BITS>(0), DATAGRAM + ipv6::DESTINATION)
+                | placed_at::<FRAME_BITS>(notice.body, DATAGRAM + ipv6::BTH + bth::PSN)
+                | placed_at::<FRAME_BITS>(notice.icrc ^ self.ipv6_icrc.val(), DATAGRAM + ipv6::BTH + bth::CONTROL_ICRC);
+        } else {
+            self.word.next.length = IPV4_LENGTH.into();
+            self.rest.next = self.ipv4_template.val()
+                | placed_at::<FRAME_BITS>(notice.priority, DATAGRAM + ipv4::PRIORITY)
+                | placed_at::<FRAME_BITS>(!notice.sum, DATAGRAM + ipv4::CHECKSUM)
+                | placed_at::<FRAME_BITS>(addresses.get_bits::<IPV4_BITS>(IPV4_DESTINATION), DATAGRAM + ipv4::SOURCE)
+                | placed_at::<FRAME_BITS>(addresses.get_bits::<IPV4_BITS>(IPV4_SOURCE), DATAGRAM + ipv4::DESTINATION)
+                | placed_at::<FRAME_BITS>(notice.body, DATAGRAM + ipv4::BTH + bth::PSN)
+                | placed_at::<FRAME_BITS>(notice.icrc ^ self.ipv4_icrc.val(), DATAGRAM + ipv4::BTH + bth::CONTROL_ICRC);
+        }
+        if link.tagged {
+            self.word.next.length = (IPV4_LENGTH + length::TAG).into();
+            if notice.origin.is_ipv6 {
+                self.word.next.length = (IPV6_LENGTH + length::TAG).into();
+            }
+            self.rest.next = placed_at::<FRAME_BITS>(self.rest.val(), TAG)
+                | placed_at::<FRAME_BITS>(link.tag, ethernet::TAG_CONTROL - ethernet::TYPE)
+                | wire::TYPE_VLAN;
+        }
+        self.frame.next = placed_at::<FRAME_BITS>(self.rest.val(), ethernet::TYPE)
+            | placed_at::<FRAME_BITS>(link.dest_mac, ethernet::SOURCE)
+            | placed_at::<FRAME_BITS>(link.source_mac, ethernet::DESTINATION);
+
+        // The bytes that the second beat never keeps stay as they were, which takes no logic.
+        self.word.next.data = self.frame.val().get_bits::<DATA_BITS>(0);
+        if self.is_second.val() {
+            self.word.next.data =
+                placed_at::<DATA_BITS>(self.frame.val().get_bits::<{ DATA_BITS - TAIL_BITS }>(TAIL_BITS), TAIL_BITS)
+                    | placed_at::<DATA_BITS>(self.frame.val().get_bits::<TAIL_BITS>(DATA_BITS), 0);
+        }
+    }
+}
