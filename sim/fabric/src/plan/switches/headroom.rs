@@ -1,34 +1,14 @@
 //! What a switch keeps out of its pool for the frames that arrive while a pause takes effect.
 
-use weir_model::switch::Pool;
-use weir_model::units::{Bytes, Rate, Time};
+use weir_model::switch::{Pool, slowest_response};
+use weir_model::units::{Bytes, Time};
 use weir_routing::Link;
 
 use super::SwitchPort;
 use crate::{Headroom, Plan};
 
-/// For links of up to so many Mb/s, the quanta of 64 bytes that a peer may send after a pause (IEEE 802.3, 31B.3.7).
-const QUANTA: [(u64, u64); 9] = [
-    (100, 1),
-    (1000, 2),
-    (10_000, 67),
-    (25_000, 80),
-    (40_000, 118),
-    (50_000, 147),
-    (100_000, 394),
-    (200_000, 453),
-    (400_000, 905),
-];
-
 /// The standard's headroom gives way rather than leave a pool of less than this.
 const LEAST_POOL: u64 = 64 << 10;
-
-/// What a peer may send before it obeys a pause. Beyond the table it gets the time of the last entry.
-fn slowest_response(rate: Rate) -> u64 {
-    let (fastest, quanta) = QUANTA[QUANTA.len() - 1];
-    let listed = QUANTA.iter().find(|(mbps, _)| rate <= Rate::mbps(*mbps));
-    64 * listed.map_or_else(|| (quanta * (rate.0 / Rate::mbps(1).0)).div_ceil(fastest), |(_, quanta)| *quanta)
-}
 
 /// Gives each port its headroom. Returns the pool that is left, and how much of the standard's headroom did not fit.
 pub(super) fn set_aside(plan: &Plan, ports: &mut [SwitchPort]) -> Result<(Pool, Bytes), String> {
@@ -50,7 +30,7 @@ pub(super) fn set_aside(plan: &Plan, ports: &mut [SwitchPort]) -> Result<(Pool, 
     let is_standard = switch.pfc && switch.headroom == Headroom::Standard;
     let more = |SwitchPort { link, is_in_use, .. }: &SwitchPort| {
         u64::from(is_standard && *is_in_use)
-            * slowest_response(link.rate).saturating_sub(link.rate.bytes_in(own_response).0)
+            * slowest_response(link.rate).0.saturating_sub(link.rate.bytes_in(own_response).0)
     };
     let wanted: u64 = ports.iter().map(more).sum();
     let granted = wanted.min(pool.size.0.saturating_sub(LEAST_POOL));
