@@ -32,7 +32,7 @@ pub(crate) fn run(mut args: Args, registry: &Registry, terminal: Terminal) -> an
             Core::Inline => header::inline(&top.name, sizes.qps, sizes.algorithms(), sizes.buffer()?),
             Core::Switch => header::switch(&top.name, &sizes.capacity()?),
         }?);
-        files.extend(driver::files(core, &top.name, sizes.algorithms()));
+        files.extend(driver::files(core, &top.name, sizes)?);
     }
     let mut count = 0;
     // Checked by their content, so that a merge of two exports in version control does not stand in the way of the next.
