@@ -1,5 +1,6 @@
 //! `weir route`.
 
+mod registers;
 mod report;
 
 use std::path::{Path, PathBuf};
@@ -18,16 +19,16 @@ use crate::terminal::{self, Terminal};
 /// The longest file of tables, in bytes. Weir's own for the largest subnet fits.
 const MAX_TABLES: usize = 1 << 31;
 const RECORDS: &str = "subnet.topo";
-const FILES: [&str; 5] = ["lfts.dump", "guid2lid", "subnet.dot", RECORDS, "registers.txt"];
+const FILES: [&str; 5] = ["lfts.dump", "guid2lid", "subnet.dot", RECORDS, registers::FILE];
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
     /// The output of ibnetdiscover, with or without -p; a net file of ibsim; or a topology file of ns-3
     topology: PathBuf,
     /// Check these tables, from opensm-lfts.dump, dump_fts or ibroute, and write none
-    #[arg(long, value_name = "LFTS", conflicts_with_all = ["out", "order", "root", "rule"])]
+    #[arg(long, value_name = "LFTS", conflicts_with_all = ["out", "order", "root", "rule", "registers"])]
     check: Option<PathBuf>,
-    /// The folder for lfts.dump, guid2lid, subnet.topo, registers.txt and subnet.dot
+    /// The folder for lfts.dump, guid2lid, subnet.topo and subnet.dot
     #[arg(long, value_name = "DIR", default_value = "weir-out")]
     out: PathBuf,
     /// Give each host 2^N LIDs, 0 to 7
@@ -48,6 +49,8 @@ pub(crate) struct Args {
     /// What a switch does for packets that have begun to descend
     #[arg(long, value_name = "NAME", default_value = "forced")]
     rule: RuleName,
+    #[command(flatten)]
+    cores: registers::Args,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -184,7 +187,7 @@ impl Args {
         let tables = subnet.up_down(&order, rule);
         let verdict = subnet.check(&tables);
         let files = if verdict.is_sound() || rule == Rule::Uncorrected {
-            Self::write(staging, &subnet, &order, &tables)?;
+            self.write(staging, &subnet, &order, rule, &tables)?;
             if !verdict.is_sound() {
                 terminal::say("warning", "these tables fail the check, so load them into no real fabric");
             }
@@ -196,22 +199,16 @@ impl Args {
         Ok(([report::fabric(&subnet), order, report::verdict(&verdict), files].concat(), verdict))
     }
 
-    fn write(staging: Staging, subnet: &Subnet, order: &Order, tables: &Lfts) -> anyhow::Result<()> {
+    fn write(&self, staging: Staging, subnet: &Subnet, order: &Order, rule: Rule, tables: &Lfts) -> anyhow::Result<()> {
         let save = |name, text: String| staging.write(name, &text);
         save("lfts.dump", tables.dump(subnet))?;
         save("guid2lid", subnet.guid2lid())?;
         save("subnet.dot", subnet.picture(order))?;
         // An earlier run's file must not stay beside these tables.
         save(RECORDS, subnet.records().unwrap_or("# No LMC gives these ports their LIDs; see guid2lid.\n".into()))?;
-        let (registers, refused) = tables.registers(subnet);
-        if refused > 0 {
-            let switches = report::counted(refused, "switch", "switches");
-            terminal::say(
-                "note",
-                format!("registers.txt has no writes for {switches} with routes beyond the 32 ports of weir_switch"),
-            );
+        if let Some(text) = self.cores.text(subnet, order, rule, tables)? {
+            save(registers::FILE, text)?;
         }
-        save("registers.txt", registers)?;
         Ok(staging.publish()?)
     }
 }

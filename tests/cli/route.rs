@@ -150,11 +150,53 @@ fn a_cycle_of_switches_own_traffic_is_shown_but_fails_no_check() {
 }
 
 #[test]
-fn an_ns3_topology_is_routed_and_a_switch_that_outgrows_the_core_gets_a_note() {
+fn an_ns3_topology_is_routed_and_a_switch_that_outgrows_the_core_gets_a_warning() {
     let links: String = (1..=33).map(|host| format!("0 {host} 100Gbps 0.001ms 0\n")).collect();
     let folder = Folder::with(format!("34 1 33\n0\n{links}"));
-    assert_has(folder.route("fabric", 0), &["1 switch, 33 hosts", "no writes for 1 switch"]);
+    assert_has(folder.route("fabric --registers", 0), &["1 switch, 33 hosts", "no writes for 1 switch", "ports is 33"]);
     assert_has(folder.read("weir-out/registers.txt"), &["\nrefused 0x0000000000200000 the number of ports is 33"]);
+}
+
+#[test]
+fn registers_are_written_only_when_asked_and_never_stay_beside_newer_tables() {
+    let folder = Folder::with(RING);
+    for (flags, is_written) in [("", false), ("--registers", true), ("--lmc 1", false)] {
+        folder.route(&format!("fabric {flags}"), 0);
+        assert_eq!(folder.0.path().join("weir-out/registers.txt").exists(), is_written, "{flags}");
+    }
+}
+
+#[test]
+fn a_cables_rate_and_delay_are_the_topologys_or_else_the_flags() {
+    let registers = |topology: &str, flags: &str| {
+        let folder = Folder::with(topology);
+        let printed = folder.route(&format!("fabric --registers {flags}"), 0);
+        let text = folder.read("weir-out/registers.txt");
+        let value = |address: &str| u32::from_str_radix(&text.split(address).nth(1).unwrap()[3..11], 16).unwrap();
+        // The line_rate and the headroom of the first switch's ports 0 and 1.
+        (["0x01000", "0x01100"].map(value), ["0x0100c", "0x0110c"].map(value), printed, text)
+    };
+    let star = |rate: &str, delay: &str| format!("3 1 2\n0\n0 1 40Gbps 1us 0\n0 2 {rate} {delay} 0\n");
+    let (rates, headroom, ..) = registers(&star("40Gbps", "3us"), "--rate 10Gbps --delay 1ms");
+    assert_eq!((rates, headroom[1] - headroom[0]), ([40_000; 2], 20_000));
+    let (rates, _, printed, _) = registers(&star("400Gbps", "1us"), "");
+    assert!(rates == [40_000, 100_000] && printed.contains("sets 1 port with faster cables"), "{printed}");
+    assert_eq!(registers(PAIR, "--rate 25Gbps").0, [10_000; 2]);
+
+    let (near, far) = (registers(RING, "--rate 25Gbps --delay 1us"), registers(RING, "--rate 25Gbps --delay 101us"));
+    assert_eq!((near.0, far.1[0] - near.1[0]), ([25_000; 2], 625_000));
+    let kib = |text: &str| text.split("--input-buffer ").nth(1).unwrap().split("KiB").next().unwrap().parse::<u32>();
+    assert!(kib(&near.3).unwrap() < 1024 && kib(&far.3).unwrap() > 1024);
+    assert!(kib(&registers(RING, "--kmin 400KB --kmax 1.6MB").3).unwrap() > 1600);
+}
+
+#[test]
+fn parallel_cables_form_a_group_unless_that_is_turned_off_or_could_deadlock() {
+    let folder = Folder::with(net(2, &[(0, 1), (0, 1)], [0, 1]));
+    for (flags, has_group) in [("", true), ("--no-ecmp", false), ("--rule uncorrected", false)] {
+        folder.route(&format!("fabric --registers {flags}"), 0);
+        assert_eq!(folder.read("weir-out/registers.txt").contains("\n0x05000 0x00000003\n"), has_group, "{flags}");
+    }
 }
 
 #[test]
@@ -171,6 +213,16 @@ fn what_cannot_be_routed_gets_a_message_and_no_files() {
         (RING.into(), "--root north", "--root needs --order"),
         (RING.into(), "--order depth-first --root pole", "no switch has the name or GUID \"pole\""),
         (RING.into(), "--lid-counts absent", "absent: "),
+        (RING.into(), "--rate 25Gbps", "--registers"),
+        (RING.into(), "--registers --rate 400Gbps", "--rate is 400 Gb/s"),
+        (RING.into(), "--registers --max-frame 20000", "max_frame is 20000"),
+        (RING.into(), "--registers --lossless 3,6", "priority 6 is for control frames"),
+        (RING.into(), "--registers --lossless 3 --classes 1", "the number of classes, for lossy and lossless"),
+        (RING.into(), "--registers --kmin 9KB --kmax 8KB", "the ecn_kmin of port 0 is 9000"),
+        (RING.into(), "--registers --pmax 2", "--pmax is 2"),
+        (RING.into(), "--registers --clock-mhz 50", "--clock-mhz is 50"),
+        (RING.into(), "--registers --input-buffer 32KiB", "the input buffer for 2 ports, in bytes, is 32768"),
+        (RING.into(), "--registers --encc 5us --max-frame 1000", "a packet of the path MTU, in bytes, is 1082"),
     ] {
         let folder = Folder::with(topology);
         assert_has(folder.route(&format!("fabric {flags}"), 2), &[cause]);

@@ -27,6 +27,7 @@ impl Subnet {
                 switch: 0,
                 port: 0,
                 rate: None,
+                delay: None,
             }
         };
         let (mut switches, mut channels) = (Vec::new(), Vec::new());
@@ -37,7 +38,7 @@ impl Subnet {
             switches.push(Endpoint { switch: from, ..endpoint(node, SWITCH_GUIDS + u64::from(node.0), "switch") });
             channels.extend(topology.ports(node).iter().zip(1..).filter_map(|(far, port)| {
                 let (peer_port, rate) = ((far.peer_port + 1) as u8, Some(far.link.rate));
-                Some(Channel { from, port, to: place(far.peer)?, peer_port, rate })
+                Some(Channel { from, port, to: place(far.peer)?, peer_port, rate, delay: Some(far.link.delay) })
             }));
         }
         let hosts = topology.hosts().map(|node| match topology.ports(node) {
@@ -45,6 +46,7 @@ impl Subnet {
                 switch: nodes.partition_point(|&switch| switch < far.peer),
                 port: far.peer_port as u8 + 1,
                 rate: Some(far.link.rate),
+                delay: Some(far.link.delay),
                 ..endpoint(node, HOST_GUIDS + 2 * u64::from(node.0), "host")
             }),
             _ => Err(Error::Unfit(format!("host {node} must have one link, to a switch, as an InfiniBand port has"))),
@@ -68,7 +70,7 @@ impl Subnet {
         for (host, &Endpoint { switch, port, rate, .. }) in (0..).map(NodeId).zip(&self.hosts) {
             ends.push(([(host, 0), (node(switch), index(switch, port))], link(NodeKind::Host, rate, switch, port)?));
         }
-        for &Channel { from, port, to, peer_port, rate } in self.channels.iter().filter(|it| it.from < it.to) {
+        for &Channel { from, port, to, peer_port, rate, .. } in self.channels.iter().filter(|it| it.from < it.to) {
             let cable = [(node(from), index(from, port)), (node(to), index(to, peer_port))];
             ends.push((cable, link(NodeKind::Switch, rate, from, port)?));
         }

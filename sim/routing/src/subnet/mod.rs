@@ -16,11 +16,12 @@ mod write;
 use std::collections::VecDeque;
 use std::ops::Range;
 
-use weir_model::units::Rate;
+use weir_model::units::{Rate, Time};
 
 pub use self::audit::Audit;
 pub use self::lfts::Lfts;
 pub use self::updown::{Order, Rule};
+pub use self::write::{Cores, Registers};
 
 /// Why a subnet or its tables cannot be read or routed.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -63,8 +64,9 @@ struct Endpoint {
     /// The switch, and its port, by which packets reach it.
     switch: usize,
     port: u8,
-    /// That of a host's cable, if the file gives it.
+    /// Those of a host's cable, if the file gives them.
     rate: Option<Rate>,
+    delay: Option<Time>,
 }
 
 /// One direction of a cable between two switches, or from one to itself.
@@ -75,6 +77,7 @@ struct Channel {
     to: usize,
     peer_port: u8,
     rate: Option<Rate>,
+    delay: Option<Time>,
 }
 
 /// A connected fabric of switches, and the hosts on them.

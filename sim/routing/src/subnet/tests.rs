@@ -23,7 +23,7 @@ pub(super) fn discovery(hosts: &[usize], cables: &[(usize, usize)]) -> String {
     records.concat()
 }
 
-fn random_subnet(seed: u64) -> Subnet {
+pub(super) fn random_subnet(seed: u64) -> Subnet {
     let random = &mut Pcg32::seed_from_u64(seed);
     let switches = random.random_range(1..14);
     let mut cables: Vec<_> = (1..switches).map(|switch| (switch, random.random_range(0..switch))).collect();

@@ -134,7 +134,7 @@ fn assemble(mut nodes: Vec<Node>, may_omit_hosts: bool) -> Result<Subnet, Error>
         let name = || node.name.replace(char::is_control, " ");
         if node.is_switch {
             let (guid, lids) = (claim(node.guid, node.line)?, node.lids.clone());
-            switches.push(Endpoint { guid, name: name(), lids, switch: from, port: 0, rate: None });
+            switches.push(Endpoint { guid, name: name(), lids, switch: from, port: 0, rate: None, delay: None });
         }
         for port in &node.ports {
             let Port { line, peer, peer_port, .. } = *port;
@@ -151,11 +151,11 @@ fn assemble(mut nodes: Vec<Node>, may_omit_hosts: bool) -> Result<Subnet, Error>
             // Ends that disagree work at the slower one's rate.
             let rate = port.rate.into_iter().chain(far.and_then(|far| far.rate)).min();
             match (node.is_switch, nodes[to].is_switch) {
-                (true, true) => channels.push(Channel { from, port: port.number, to, peer_port, rate }),
+                (true, true) => channels.push(Channel { from, port: port.number, to, peer_port, rate, delay: None }),
                 (true, false) => {}
                 (false, true) => {
                     let (guid, lids) = (claim(port.guid, line)?, port.lids.clone());
-                    hosts.push(Endpoint { guid, name: name(), lids, switch: to, port: peer_port, rate });
+                    hosts.push(Endpoint { guid, name: name(), lids, switch: to, port: peer_port, rate, delay: None });
                 }
                 (false, false) => return Err(fault("is no switch, so this host is disconnected from the fabric")),
             }

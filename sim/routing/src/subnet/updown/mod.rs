@@ -7,12 +7,14 @@ mod best;
 mod least_load;
 mod order;
 mod router;
+mod spread;
 #[cfg(test)]
 mod tests;
 
 pub use self::order::Order;
 pub(super) use self::order::ranks;
 use self::router::{PASSES, Router, Tree};
+pub(super) use self::spread::Spread;
 use super::{Audit, Endpoint, Lfts, Subnet};
 
 /// What a switch does for packets that have begun to descend.

@@ -5,3 +5,5 @@ mod records;
 mod registers;
 #[cfg(test)]
 mod tests;
+
+pub use self::registers::{Cores, Registers};
