@@ -15,7 +15,10 @@ struct Core {
     std::function<void()> sample = [] {}, drive = [] {};
 
     Core() {
-        top.reset = top.m_axis_tx_tready = top.s_axil_bready = top.s_axil_rready = 1;
+        top.reset = top.s_axil_bready = top.s_axil_rready = 1;
+#ifdef WEIR_CORE_EXPORT_QPS
+        top.m_axis_tx_tready = 1;
+#endif
         top.s_axil_wstrb = 0xf;
         for (int i = 0; i < 8; i++) tick();
         top.reset = 0;

@@ -1,4 +1,4 @@
-"""The exported C driver, against both Verilated cores."""
+"""The exported C drivers as C, and the NIC's against both Verilated cores."""
 
 import html
 import re
@@ -19,7 +19,7 @@ def run(core, *arguments):
     return tool(verilated.build(core, "driver_checks.cpp"), *arguments)
 
 
-@pytest.mark.parametrize("core", CORES)
+@pytest.mark.parametrize("core", [*CORES, "switch"])
 def test_it_is_c_and_cpp_that_needs_no_library(core, tmp_path):
     source = verilated.export(core, tmp_path, "--prefix=left") / f"left_{core}_driver.c"
     tool("c++", "-std=c++11", *STRICT, "-fsyntax-only", "-x", "c++", source)

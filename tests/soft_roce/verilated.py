@@ -25,9 +25,9 @@ def model(core: str) -> Path:
     folder = CACHE / core
     rtl, objects = folder / "rtl", folder / "obj"
     shutil.rmtree(rtl, ignore_errors=True)
-    verilog = export(core, rtl) / "weir.v"
-    # Only the in-line core carries frames, and has to be quick.
-    level = "-O1" if core == "inline" else "-O0"
+    verilog = export(core, rtl, *(["--input-buffer=512KiB"] if core == "switch" else [])) / "weir.v"
+    # The NIC carries no frames, and need not be quick.
+    level = "-O0" if core == "nic" else "-O1"
     with is_current(objects, verilog.read_text(), tool("verilator", "--version"), level) as current:
         if not current:
             shutil.rmtree(objects, ignore_errors=True)
@@ -42,7 +42,7 @@ def model(core: str) -> Path:
 def build(core: str, source: str, *flags: str | Path) -> Path:
     """Links a source of this folder to that model and the driver. In it, `weir_core` stands for the top."""
     folder, top = model(core), f"weir_{core}"
-    for name in ["core.h", source]:
+    for name in ["core.h", "frames.h", "ports.h", source]:
         (folder / name).write_text(
             (HERE / name).read_text().replace("weir_core", top).replace("WEIR_CORE", top.upper())
         )
