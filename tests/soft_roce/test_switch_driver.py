@@ -120,15 +120,19 @@ RATES = [1000, 1001, 10_000, 25_000, 40_000, 50_000, 56_000, 100_000]
         (
             [(mbps, 7001 - 1000 * port) for port, mbps in enumerate(RATES)],
             "--classes 3 --lossless 0,3,5 --max-frame 9018 --clock-mhz 250 --encc 7.3us --path-mtu 4096 --deflection",
-            "config.lossless_priorities = 0x29, config.max_frame = 9018, config.clock_hz = 250000000;"
-            "config.with_encc = config.with_deflection = 1, config.round_trip_ns = 7300, config.path_mtu = 4096;",
+            (
+                "config.lossless_priorities = 0x29, config.max_frame = 9018, config.clock_hz = 250000000;"
+                "config.with_encc = config.with_deflection = 1, config.round_trip_ns = 7300, config.path_mtu = 4096;"
+            ),
         ),
         (
             [(100_000, 30_000)] * 3,
             "--lossless all --kmin 40KB --kmax 160KB --pmax 0.2 --encc 5us --deflection",
-            "config.lossless_priorities = 0xff, config.with_encc = config.with_deflection = 1;"
-            "for (struct weir_switch_port *port = config.ports; port < config.ports + 3; port++)"
-            "    port->ecn_kmin_bytes = 40000, port->ecn_kmax_bytes = 160000, port->ecn_pmax_ppm = 200000;",
+            (
+                "config.lossless_priorities = 0xff, config.with_encc = config.with_deflection = 1;"
+                "for (struct weir_switch_port *port = config.ports; port < config.ports + 3; port++)"
+                "    port->ecn_kmin_bytes = 40000, port->ecn_kmax_bytes = 160000, port->ecn_pmax_ppm = 200000;"
+            ),
         ),
     ],
     ids=["defaults", "one class", "lossy", "mixed", "long"],

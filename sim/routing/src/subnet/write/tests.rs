@@ -6,7 +6,7 @@ use weir_model::units::{Rate, Time};
 use crate::cycle::cycle;
 use crate::subnet::tests::{discovery, random_subnet};
 use crate::subnet::{Cores, Lfts, Order, Registers, Rule, Subnet};
-use crate::{Link, Packing, Topology};
+use crate::{Link, NodeId, Packing, Topology};
 
 #[test]
 fn a_subnet_comes_back_from_its_records_but_for_the_rates() {
@@ -71,6 +71,24 @@ fn a_leaf_spreads_over_every_spine_unless_hosts_have_several_lids() {
             assert_eq!(ports(&writes[from.switch], to.lids.start).len(), expected);
         }
     }
+}
+
+#[test]
+fn once_the_members_are_used_up_a_lid_keeps_its_one_port() {
+    // The first switch reaches each host by another set of 10 of its 13 neighbours.
+    let (hosts, link) = (110, Link::new(Rate::gbps(100), Time::ns(100)));
+    let mut topology = Topology::unconnected(hosts, 14 + hosts).unwrap();
+    let mut connect = |one, other| topology.connect(NodeId(one), NodeId(other), link).unwrap();
+    (1..=13).for_each(|middle| connect(hosts, hosts + middle));
+    for (host, set) in (0..hosts).zip((0..1u32 << 13).filter(|set| set.count_ones() == 10)) {
+        let leaf = hosts + 14 + host;
+        connect(host, leaf);
+        (0..13).filter(|middle| set >> middle & 1 == 1).for_each(|middle| connect(hosts + 1 + middle, leaf));
+    }
+    let subnet = Subnet::of(&topology).unwrap();
+    let (_, writes) = tables_with_groups(&subnet, &Order::BreadthFirst(0));
+    let sizes: Vec<_> = subnet.hosts.iter().map(|host| ports(&writes[0], host.lids.start).len()).collect();
+    assert_eq!(sizes, [vec![10; 102], vec![1; 8]].concat());
 }
 
 #[test]
