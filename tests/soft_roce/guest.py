@@ -17,8 +17,10 @@ DEVICE = "/sys/class/infiniband/rxe0/ports/1"
 
 class Guest:
     def __init__(self, number: int) -> None:
-        self.mac = bytes([2, 0, 0, 0, 0, number])
-        self.ipv4, self.ipv6 = IPv4Address(f"192.0.2.{number}"), IPv6Address(f"2001:db8::{number}")
+        # The switch forwards by the low 16 bits, so all its addresses end alike. The MAC gives the link-local one.
+        self.ipv4 = IPv4Address(f"192.0.2.{number}")
+        self.lid = int(self.ipv4) & 0xFFFF
+        self.mac, self.ipv6 = bytes([2, 0, 0, 0]) + self.lid.to_bytes(2), IPv6Address(f"2001:db8::{self.lid:x}")
         # The status of the program that `start` began, once it has ended.
         self.status: int | None = None
         self.printed, self.received, self.unsent = b"", b"", b""
@@ -44,9 +46,9 @@ class Guest:
         self.nic.close()
         self.console.close()
 
-    def configure(self) -> None:
+    def configure(self, mtu: int = 4200) -> None:
         self.answer()
-        self.run("echo 0 >/proc/sys/net/ipv6/conf/eth0/accept_dad && ip link set eth0 mtu 4200 up")
+        self.run(f"echo 0 >/proc/sys/net/ipv6/conf/eth0/accept_dad && ip link set eth0 mtu {mtu} up")
         self.run(f"ip address add {self.ipv4}/24 dev eth0 && ip address add {self.ipv6}/64 dev eth0")
         self.run("rdma link add rxe0 type rxe netdev eth0")
 
