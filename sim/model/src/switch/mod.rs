@@ -12,6 +12,7 @@ mod ecn;
 pub mod encc;
 mod forwarding;
 mod headers;
+mod outline;
 pub mod registers;
 mod reset_values;
 mod settings;
@@ -22,5 +23,6 @@ pub use capacity::{CELL_WORDS, Capacity, PATIENCE, Refusal, WINDOW_WORDS, WORD, 
 pub use ecn::{Ecn, Random, mark, mark_frame};
 pub use forwarding::{FlowKey, Route, ecmp_hash, ecmp_member};
 pub use headers::{Audience, Headers, classify};
+pub use outline::{Cable, Outline, slowest_response};
 pub use settings::{Port, Settings};
 pub use tables::forwarding_writes;

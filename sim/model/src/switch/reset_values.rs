@@ -31,15 +31,19 @@ fn until_the_peer_stops(max_frame: usize) -> usize {
 }
 
 /// The words of a class that an input may fill besides those under its threshold: the frame that begins a pause, those
-/// that follow it, and the peer's last.
-fn words_beyond_threshold(max_frame: usize) -> usize {
-    let following = until_the_peer_stops(max_frame).div_ceil(DENSE_FRAME + len::WIRE_OVERHEAD);
-    following * stored_words(DENSE_FRAME) + 2 * stored_words(max_frame)
+/// in the bytes `after_pause`, and the peer's last.
+fn words_beyond_threshold(max_frame: usize, after_pause: usize) -> usize {
+    after_pause.div_ceil(DENSE_FRAME + len::WIRE_OVERHEAD) * stored_words(DENSE_FRAME) + 2 * stored_words(max_frame)
 }
 
-/// Those, and a threshold that admits the longest frame without a pause. The shortest take the most for their bytes.
+/// The bytes that an input can store in a class beside those. The shortest frames take the most for their bytes.
+pub(super) fn storable(capacity: &Capacity, max_frame: usize, after_pause: usize) -> usize {
+    capacity.class_words(1).saturating_sub(words_beyond_threshold(max_frame, after_pause)) / CELL_WORDS * len::MIN_FRAME
+}
+
+/// The words of a class that can store the longest frame without a pause.
 fn lossless_words(max_frame: usize) -> usize {
-    words_beyond_threshold(max_frame) + max_frame.div_ceil(len::MIN_FRAME) * CELL_WORDS
+    words_beyond_threshold(max_frame, until_the_peer_stops(max_frame)) + max_frame.div_ceil(len::MIN_FRAME) * CELL_WORDS
 }
 
 impl Capacity {
@@ -58,8 +62,7 @@ impl Capacity {
     pub fn parameters(&self) -> Parameters {
         let (port, class_bytes) = (PortRegisters::default(), self.class_bytes().0 as u32);
         let max_frame = if self.class_words(1) >= lossless_words(JUMBO_FRAME) { JUMBO_FRAME } else { ROCE_FRAME };
-        let cells = self.class_words(1).saturating_sub(words_beyond_threshold(max_frame)) / CELL_WORDS;
-        let storable = (cells * len::MIN_FRAME) as u32;
+        let storable = storable(self, max_frame, until_the_peer_stops(max_frame)) as u32;
         let reserve = port.reserve.min(storable / 2);
         // Of the pool, each of n congested inputs gets one part in n + 2^shift.
         let parts = |inputs: usize| inputs as u32 + (1 << port.threshold_shift);
