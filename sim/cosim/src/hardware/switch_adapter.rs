@@ -10,7 +10,7 @@ use weir_routing::NodeId;
 use super::node::{ForTransport, Node, Output};
 use super::wires::{Wires, patience};
 use crate::checker::Checker;
-use crate::switch::{Event, Fate, SwitchNode};
+use crate::switch::{Event, Fate, SwitchNode, routes_of};
 use crate::{Error, Trace};
 
 /// Packets, without PFC frames, as seen from outside the core.
@@ -45,6 +45,7 @@ impl PacketCounters {
 }
 
 pub(super) struct SwitchAdapter {
+    id: NodeId,
     switch: SwitchNode,
     checker: Checker,
     patience: u64,
@@ -57,6 +58,7 @@ impl SwitchAdapter {
     pub(super) fn new(plan: &Plan, id: NodeId, name: &str, switch: SwitchNode) -> Self {
         let overflow = if plan.setup().has_lossy_flow() { DropCause::BufferFull } else { DropCause::HeadroomFull };
         Self {
+            id,
             switch,
             checker: Checker::new(name),
             patience: patience(plan, id),
@@ -80,6 +82,10 @@ impl Node for SwitchAdapter {
     }
 
     fn take(&mut self, input: Input, wires: &mut Wires) {
+        if let Input::Reroute(time) = input {
+            let routes = routes_of(wires.plan.table_at(self.id, time), self.switch.routes().len());
+            return self.switch.reroute(&routes).expect("every table was tried with the switch's settings");
+        }
         let (Input::Arrival { port, packet, .. } | Input::Corrupted { port, packet, .. }) = input else {
             unreachable!("a switch has no use for {input:?}")
         };

@@ -2,6 +2,7 @@ mod deflection;
 #[path = "../../../fabric/tests/fabric/fixtures.rs"]
 mod fixtures;
 mod inline;
+mod reroute;
 mod slices;
 
 use rand::{Rng, SeedableRng};

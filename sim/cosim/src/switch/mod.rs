@@ -10,19 +10,21 @@ mod pauses;
 mod plan;
 mod probe;
 mod queue;
+mod reroute;
 mod skip;
 mod store;
 #[cfg(test)]
 mod tests;
 
-pub(crate) use plan::settings_of;
+pub(crate) use plan::{routes_of, settings_of};
 pub use weir_cores::switch::Fate;
 
 use encc::{DUE, Notices, Notifier};
 use lockstep::Lockstep;
 use probe::Probe;
+use reroute::Reroutes;
 use skip::Skips;
-use weir_bench::{AxiLite, Bench, Counters, Design, Inputs, inputs};
+use weir_bench::{AxiLite, Bench, Completion, Counters, Design, Inputs, inputs};
 use weir_cores::common::Counting;
 use weir_cores::switch::{Detour, Switch};
 use weir_fabric::Holdings;
@@ -92,6 +94,9 @@ pub enum Event<'a> {
 pub struct SwitchNode {
     bench: Bench,
     bus: AxiLite,
+    /// The access that ended in the last cycle.
+    answer: Option<Completion>,
+    reroutes: Reroutes,
     macs: Vec<Mac>,
     probes: Vec<Probe>,
     lockstep: Lockstep,
@@ -121,7 +126,8 @@ impl SwitchNode {
             probes.push(Probe::new(&bench, index)?);
         }
         let (lockstep, counters) = (Lockstep::new(name, capacity, settings, start)?, skip::counters(capacity).len());
-        Ok(Self { bench, bus, macs, probes, lockstep, skips: Skips::default(), counters })
+        let reroutes = Reroutes::new(settings)?;
+        Ok(Self { bench, bus, answer: None, reroutes, macs, probes, lockstep, skips: Skips::default(), counters })
     }
 
     /// Gives the bench back, as it stands.
@@ -165,7 +171,10 @@ impl SwitchNode {
     pub fn step(&mut self, trace: &mut Trace, mut report: impl FnMut(Event)) -> Result<(), Error> {
         let now = self.cycle();
         self.macs.iter_mut().for_each(|mac| mac.drive(&mut self.bench));
+        self.bus.drive(&mut self.bench);
         self.bench.tick()?;
+        self.answer = self.bus.sample(&self.bench)?;
+        self.reroutes.follow(now, self.answer, &mut self.lockstep.settings);
 
         self.lockstep.begin(now);
         for (port, probe) in self.probes.iter().enumerate() {
@@ -213,9 +222,8 @@ impl SwitchNode {
     fn read(&mut self, address: u32, trace: &mut Trace, report: &mut impl FnMut(Event)) -> Result<u32, Error> {
         self.bus.queue_read(address);
         loop {
-            self.bus.drive(&mut self.bench);
             self.step(trace, &mut *report)?;
-            if let Some(read) = self.bus.sample(&self.bench)? {
+            if let Some(read) = self.answer.filter(|answer| !answer.is_write) {
                 return Ok(read.data);
             }
         }

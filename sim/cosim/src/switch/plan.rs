@@ -2,9 +2,9 @@
 
 use weir_fabric::Plan;
 use weir_model::frame::{PRIORITIES, len};
-use weir_model::switch::{Port, Route, Settings};
+use weir_model::switch::{Groups, Port, Route, Settings};
 use weir_model::units::Bytes;
-use weir_routing::NodeId;
+use weir_routing::{NodeId, Table};
 
 use crate::Error;
 
@@ -15,11 +15,8 @@ pub(crate) fn settings_of(plan: &Plan, node: NodeId) -> Result<Settings, Error> 
     let switch = plan.switch(node).ok_or_else(|| Error::Setting(format!("node {node} is not a switch")))?;
     let setup = plan.setup();
     let ports = switch.ports.iter().map(|port| Port::new(port.link.rate, port.allowance, port.ecn, port.random));
-    let mut routes = Vec::new();
-    for (lid, route) in plan.table(node).entries() {
-        routes.resize(routes.len().max(usize::from(lid.0) + 1), Route::None);
-        routes[usize::from(lid.0)] = route.clone();
-    }
+    let lids = plan.tables_of(node).flat_map(Table::entries).map(|(lid, _)| usize::from(lid.0) + 1).max();
+    let routes = routes_of(plan.table(node), lids.unwrap_or(0));
 
     let mut settings = Settings::new(ports.collect(), routes, setup.switch.buffer);
     settings.ecmp_seed = switch.hash_seed;
@@ -42,5 +39,16 @@ pub(crate) fn settings_of(plan: &Plan, node: NodeId) -> Result<Settings, Error> 
     let frames: u128 = setup.flows.iter().map(|flow| u128::from(flow.packets(setup.mtu))).sum();
     let mean_payload = payload.checked_div(frames).unwrap_or(0);
     settings.dense_frame = settings.dense_frame.max(Bytes(mean_payload as u64 + len::ROCE_OVERHEAD as u64));
+
+    let mut groups = Groups::of(&settings)?;
+    let mut rerouted = plan.tables_of(node).skip(1).flat_map(Table::entries);
+    rerouted.try_for_each(|(lid, route)| groups.reroute(lid, route).map(drop))?;
     Ok(settings)
+}
+
+/// A table's routes, by LID, for so many `lids`.
+pub(crate) fn routes_of(table: &Table, lids: usize) -> Vec<Route> {
+    let mut routes = vec![Route::None; lids];
+    table.entries().for_each(|(lid, route)| routes[usize::from(lid.0)] = route.clone());
+    routes
 }

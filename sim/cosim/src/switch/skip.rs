@@ -38,7 +38,7 @@ impl SwitchNode {
             return Cycles(now);
         }
         if !self.skips.is_idle {
-            self.skips = Skips { is_idle: lockstep.is_idle(now), next_try: now + SETTLING };
+            self.skips = Skips { is_idle: lockstep.is_idle(now) && self.reroutes.is_done(), next_try: now + SETTLING };
             return Cycles(now);
         }
         let can_begin = lockstep.notifier.as_ref().is_none_or(|notifier| notifier.can_skip_from(now));

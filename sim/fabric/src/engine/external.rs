@@ -61,6 +61,8 @@ pub enum Input {
         /// What was sent.
         packet: Packet,
     },
+    /// A switch is to load [its table](crate::Plan::table_at) of this time.
+    Reroute(Time),
     /// A host's transport has more to send.
     Doorbell(Doorbell),
     /// It tells what became of granted bytes.

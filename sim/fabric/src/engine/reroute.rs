@@ -10,7 +10,7 @@ use weir_setup::CONTROL_LANE;
 
 use super::arrival::Arrival;
 use super::{Fabric, NEVER, Node, Shared};
-use crate::{DropCause, Kind};
+use crate::{DropCause, Input, Kind};
 
 impl Fabric<'_> {
     /// Gives the switches the tables of the next reroute, whose time all nodes have reached.
@@ -28,8 +28,10 @@ impl Fabric<'_> {
             self.retain_in_transit(|packet| !strays.contains(&packet));
         }
         for (id, node) in plan.topology().nodes().zip(&mut self.nodes) {
-            if let Node::Switch(switch) = node {
-                switch.load(tables.of(id).clone());
+            match node {
+                Node::Switch(switch) => switch.load(tables.of(id).clone()),
+                Node::ExternalSwitch(_) => self.shared.inputs.push_back((time, id, Input::Reroute(time))),
+                _ => {}
             }
         }
     }

@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 
 use weir_input::ensure;
 use weir_model::units::Time;
-use weir_routing::{Tables, Topology};
+use weir_routing::{NodeId, Table, Tables, Topology};
 
 use super::{Error, Plan};
 use crate::{ChosenLoss, Fault, Kind, Links, Outage, Setup, Verb, Victim};
@@ -13,21 +13,6 @@ impl Plan {
     pub(super) fn check_faults(&self) -> Result<(), Error> {
         let mut faults = self.setup.faults.iter().enumerate();
         faults.try_for_each(|(index, fault)| check(&self.setup, fault).map_err(|why| Error::Fault(index, why)))
-    }
-
-    pub(super) fn check_external_tables(&self) -> Result<(), Error> {
-        let external: Vec<_> = self.setup.external.iter().filter(|&&node| self.topology().is_switch(node)).collect();
-        for time in self.reroutes() {
-            let tables = self.tables_at(time);
-            if let Some(&&node) =
-                external.iter().find(|&&&node| !tables.of(node).entries().eq(self.table(node).entries()))
-            {
-                let why =
-                    format!("the reroute at {time} changes its table, which in a hardware switch is loaded only once");
-                return Err(Error::Node(node, why));
-            }
-        }
-        Ok(())
     }
 
     /// The outages, each with its place among the faults.
@@ -64,6 +49,16 @@ impl Plan {
     pub(crate) fn tables_at(&self, time: Time) -> &Tables {
         let detour = self.reroutes.range(..=time).next_back().and_then(|(_, detour)| *detour);
         detour.map_or(&self.tables, |detour| &self.detours[detour])
+    }
+
+    /// A node's table at `time`, with the reroutes until then.
+    pub fn table_at(&self, node: NodeId, time: Time) -> &Table {
+        self.tables_at(time).of(node)
+    }
+
+    /// A node's first table, and then each that a reroute may give it.
+    pub fn tables_of(&self, node: NodeId) -> impl Iterator<Item = &Table> {
+        self.all_tables().map(move |tables| tables.of(node))
     }
 
     /// The first tables, and then those of the reroutes.

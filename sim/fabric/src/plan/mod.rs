@@ -135,7 +135,6 @@ impl Plan {
             let qps = plan.ends.get(node.index()).map_or(0, Vec::len);
             checks::external(plan.topology(), node, qps).map_err(|why| Error::Node(node, why))?;
         }
-        plan.check_external_tables()?;
         Ok(plan)
     }
 

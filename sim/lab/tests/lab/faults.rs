@@ -97,13 +97,6 @@ fn mistakes_are_refused_with_their_cause() {
 }
 
 #[test]
-fn a_reroute_is_refused_only_if_it_changes_a_hardware_switch() {
-    let reroute = |rtl| with("kind = 'link-down', link = '4-6', at = 0, reroute_after = 0", &sets(rtl));
-    assert_refused(reroute("rtl=4"), "node 4: the reroute at 0");
-    assert!(reroute("rtl=0,2,7").is_ok());
-}
-
-#[test]
 fn a_fault_that_did_not_happen_draws_a_warning() {
     for (keys, warning) in [
         ("kind = 'chosen', flow = 0, packet = 3", ""),

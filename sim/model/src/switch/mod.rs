@@ -25,4 +25,4 @@ pub use forwarding::{FlowKey, Route, ecmp_hash, ecmp_member};
 pub use headers::{Audience, Headers, classify};
 pub use outline::{Cable, Outline, slowest_response};
 pub use settings::{Port, Settings};
-pub use tables::forwarding_writes;
+pub use tables::{Groups, forwarding_writes};

@@ -67,6 +67,21 @@ fn a_group_spreads_flows_and_keeps_each_on_one_port() {
 }
 
 #[test]
+fn a_route_changes_under_a_stream_of_frames_without_a_loss() {
+    let mut rig = Rig::sized(&Capacity::default(), &star(4, 100_000));
+    rig.give(0, &frame(0, 1, DATA, 60), 700);
+    for round in 0..40 {
+        let mut routes = rig.node.routes().to_vec();
+        routes[1] = [Route::over(&[2, 3]), Route::Port(1), Route::over(&[3, 2]), Route::Port(0)][round % 4].clone();
+        rig.node.reroute(&routes).unwrap();
+        rig.run(37);
+    }
+    rig.run(100);
+    assert_eq!((rig.sent.len(), rig.drops.len()), (700, 0));
+    assert!((0..4).all(|port| rig.sent.iter().filter(|sent| sent.port == port).count() > 100));
+}
+
+#[test]
 fn a_mark_leaves_a_fresh_checksum_and_spares_frames_that_cannot_take_one() {
     let mut settings = star(2, 100_000);
     settings.ports[1].ecn = Ecn::new(Bytes(0), Bytes(0), 1.0).unwrap();

@@ -43,7 +43,7 @@ fn a_question_reaches_only_the_owner_of_its_address_and_never_its_sender() {
 fn no_other_multicast_is_taken_for_the_host_that_ends_alike() {
     let mut rig = Rig::new(&star(3, 100_000));
     for group in ["224.0.0.1", "239.255.0.2", "255.255.0.1", "ff02::1", "ff02::2", "ff05::1:ff00:1"] {
-        assert_eq!(ways(&mut rig, &datagram(0, group)), [], "{group}");
+        assert!(ways(&mut rig, &datagram(0, group)).is_empty(), "{group}");
     }
     for (host, port) in [("223.1.0.1", 1), ("fe80::ff:fe00:2", 2), ("2001:db8::1", 1)] {
         assert_eq!(ways(&mut rig, &datagram(0, host)), [port], "{host}");

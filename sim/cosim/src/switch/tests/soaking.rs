@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use rand::seq::IndexedRandom;
+use rand::seq::{IndexedMutRandom, IndexedRandom};
 use rand::{Rng, SeedableRng};
 use rand_pcg::Pcg64;
 use weir_model::switch::registers::{MEMBER_BASE, PortStatus, ROUTE_BASE, SwitchStatus};
@@ -16,12 +16,17 @@ const LONGEST_PAUSE: u64 = 1000;
 
 static DESIGN: LazyLock<Design> = LazyLock::new(|| design(Capacity::default()).unwrap());
 
+fn registers(settings: &Settings) -> Vec<(u32, u32)> {
+    let writes = settings.writes(&Capacity::default()).unwrap();
+    writes.into_iter().filter(|(address, _)| *address < MEMBER_BASE).collect()
+}
+
 struct Soaked {
     node: SwitchNode,
     trace: Trace,
     random: Pcg64,
     settings: Settings,
-    /// The writes that load those.
+    /// The writes that load those, but for the tables.
     writes: Vec<(u32, u32)>,
     /// For each port, the share of cycles in which its MAC refuses a beat.
     stalls: Vec<f64>,
@@ -37,7 +42,7 @@ impl Soak for Soaked {
         settings.pfc_priorities = random.random();
         let node =
             SwitchNode::new("switch", DESIGN.bench(crate::soak::backend()).unwrap(), &capacity, &settings).unwrap();
-        let (writes, stalls) = (settings.writes(&capacity).unwrap(), vec![0.0; capacity.ports()]);
+        let (writes, stalls) = (registers(&settings), vec![0.0; capacity.ports()]);
         Self { node, trace: Trace::default(), random, settings, writes, stalls, frames: 0 }
     }
 
@@ -56,7 +61,7 @@ impl Soak for Soaked {
             }
             self.step()?;
         }
-        if self.random.random_ratio(1, 3) { self.reroute() } else { Ok(()) }
+        if self.random.random_ratio(1, 3) { self.move_threshold() } else { Ok(()) }
     }
 
     fn relent(&mut self) {
@@ -78,9 +83,8 @@ impl Soak for Soaked {
         for (mac, share) in node.macs.iter_mut().zip(&self.stalls) {
             mac.is_stalled = random.random_bool(*share);
         }
-        node.bus.drive(&mut node.bench);
         node.step(&mut self.trace, |event| *frames += u64::from(matches!(event, Event::Sent { .. })))?;
-        match node.bus.sample(&node.bench).map_err(Error::from)? {
+        match node.answer {
             Some(read) if !read.is_write => {
                 let written = self.writes.iter().copied().find(|(address, _)| *address == read.address);
                 same("a register", written, Some((read.address, read.data)))
@@ -103,13 +107,19 @@ impl Soaked {
         came + own == self.frames + sum(PortCounters::drops)
     }
 
-    /// Writes a setting again, reads one back, or writes to a counter. None of these may change anything.
+    /// Changes a route; or writes a setting again, reads one back or writes to a counter, which must change nothing.
     fn access(&mut self) {
         let Self { node, random, .. } = self;
         let (address, value) = *self.writes.choose(random).unwrap();
-        match random.random_range(0..4) {
-            0 if address < MEMBER_BASE => node.bus.queue_read(address),
-            1 => {
+        match random.random_range(0..40) {
+            0 => {
+                let mut routes = node.routes().to_vec();
+                let members: Vec<_> = (0..node.macs.len() as u16).filter(|_| random.random()).collect();
+                *routes.choose_mut(random).unwrap() = Route::over(&members);
+                node.reroute(&routes).unwrap();
+            }
+            1..10 => node.bus.queue_read(address),
+            10..20 => {
                 let port = port_base(random.random_range(0..node.macs.len()));
                 node.bus.queue_write(port + PortCounters::REGISTERS.choose(random).unwrap().offset, random.random());
             }
@@ -117,22 +127,20 @@ impl Soaked {
         }
     }
 
-    /// Changes a route and a threshold for deflection while the queues drain. The model knows no cycle at which a write
-    /// takes effect, so no frame comes in meanwhile.
-    fn reroute(&mut self) -> Result<(), Fault> {
+    /// Changes a threshold for deflection while the queues drain. The model knows no cycle at which that takes effect,
+    /// so no frame comes in meanwhile.
+    fn move_threshold(&mut self) -> Result<(), Fault> {
         self.settle()?;
         let Self { settings, random, .. } = self;
-        let (lid, port) = (random.random_range(0..settings.routes.len()), random.random_range(0..settings.ports.len()));
-        let members: Vec<_> = (0..settings.ports.len() as u16).filter(|_| random.random()).collect();
-        settings.routes[lid] = Route::over(&members);
+        let port = random.random_range(0..settings.ports.len());
         if let Some(threshold) = &mut settings.ports[port].deflection_threshold {
             *threshold = Bytes(random.random_range(0..2000));
         }
-        let before = std::mem::replace(&mut self.writes, settings.writes(&Capacity::default()).unwrap());
+        let before = std::mem::replace(&mut self.writes, registers(settings));
         for &(address, value) in self.writes.iter().filter(|write| !before.contains(write)) {
             self.node.bus.queue_write(address, value);
         }
-        self.node.lockstep.settings = self.settings.clone();
+        self.node.lockstep.settings.ports.clone_from(&self.settings.ports);
         self.settle()
     }
 
