@@ -21,7 +21,7 @@ if {[string match *_cdc $top]} {
     read_xdc -mode out_of_context [list [file join $here register_clock.xdc]]
     read_xdc -ref ${prefix}_axil_crossing [list [file join $here crossing.xdc]]
 }
-# The switch's stores outgrow one die.
+# The switch's ports lie in several dies.
 if {[string match ${prefix}_nic* $top]} {
     read_xdc -mode out_of_context [list [file join $here $card.xdc]]
 }

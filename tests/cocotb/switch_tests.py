@@ -29,7 +29,7 @@ async def frames_that_come_before_the_tables_are_unroutable(dut):
 async def registers_identify_the_core_and_refuse_a_partial_write(dut):
     switch = await Switch.start(dut)
     registers = switch.registers
-    await registers.expect(identity=0x57530001, port_count=len(switch.ports), pool_used=0, max_frame=4224)
+    await registers.expect(identity=0x57530001, port_count=len(switch.ports), pool_used=0, max_frame=9216)
     await switch.ports[2].registers.write(reserve=9000)
     await switch.ports[2].registers.expect_refusal(reserve=0xFFFFFF, line_rate=400_000, ecn_seed=0)
     refused = await registers.bus.write(switch.ports[2].registers.addresses["reserve"], bytes(2))

@@ -8,6 +8,7 @@ SUGGESTED = None
 #: The level at which a queue is no longer ready.
 THRESHOLD = r"(THRESHOLD = 9'd)\d+"
 SMALLEST_INLINE = ("--core=inline", "--qps=64", "--buffer=32KiB")
+STORE_ENTRY = ("intake.u_parsing", "stamper", "discards")
 
 
 class Proof(NamedTuple):
@@ -69,12 +70,6 @@ PROOFS = {
         SUGGESTED,
         Fault("u_outbox", "count < MOST", "count <= MOST", "has_room"),
     ),
-    "staging": Proof(
-        "weir_switch_port",
-        ["u_parser", "u_staging.u_extents", "u_lookup.u_waiting", "u_deflector", "u_admission"],
-        13,
-        Fault("u_staging", r"\.early_end\(write_at \+ 9'd1\)", ".early_end(write_at + 9'd2)", "has_room"),
-    ),
     "lanes": Proof(
         "weir_nic",
         ["u_frame_intake", "u_lanes.u_lane_3"],
@@ -127,26 +122,69 @@ PROOFS = {
     ),
     "memory_queues": Proof(
         "weir_inline",
-        ["u_scheduler", "u_memory.u_reader.u_frames", "u_outlet.u_arriving", "u_outlet.u_beats", "u_outlet.u_ends"],
+        ["u_scheduler", "u_memory.u_cells.u_reader.u_frames", "u_outlet.u_arriving", "u_outlet.u_beats", "u_outlet.u_ends"],
         7,
         Fault("u_outlet.u_beats", THRESHOLD, r"\g<1>31", "beats.has_room"),
         options=SMALLEST_INLINE,
     ),
-    # The queue memory keeps track of its cells.
+    # The cell memory keeps track of its cells.
     "free_list": Proof(
-        "weir_queue_memory",
+        "weir_cell_memory",
         ["u_free_list.u_ahead"],
         1,
         Fault("u_free_list", r"has_lapped \|\| \(read_at == LAST_CELL\)", "1'b0", "hands_out_only_a_free_cell"),
         options=SMALLEST_INLINE,
     ),
     "free_room": Proof(
-        "weir_queue_memory",
-        ["u_clearer", "u_free_list.u_ahead", "u_writer"],
+        "weir_cell_memory",
+        ["u_free_list.u_ahead", "u_writer"],
         12,
-        Fault("u_free_list", "MOST_TAKEN = 16'd112", "MOST_TAKEN = 16'd119", "has_a_cell"),
+        Fault("u_free_list", "MOST_TAKEN = 19'd112", "MOST_TAKEN = 19'd119", "has_a_cell"),
         depth=220,
         options=SMALLEST_INLINE,
+    ),
+    "store_cells": Proof(
+        "weir_cell_memory",
+        ["u_free_list.u_ahead"],
+        1,
+        Fault("u_free_list", "read_at <= FIRST_FREE", "read_at <= 18'd0", "hands_out_only_a_free_cell"),
+    ),
+    "cell_chain": Proof(
+        "weir_cell_memory",
+        ["u_writer", "u_reader"],
+        2,
+        Fault("u_reader", r"(frees = moves && )\(cursor_last \|\| ", r"\1(", "frees_each_cell_once"),
+    ),
+    # So does a switch's store of its frames.
+    "extents": Proof(
+        "weir_switch_port",
+        ["u_parser", "u_lookup.u_waiting", "u_deflector", "u_admission", *(f"u_store.u_{it}" for it in STORE_ENTRY)],
+        16,
+        Fault("u_store.u_discards", r" && !frees\b", "", "goes_one_way"),
+    ),
+    "lists": Proof(
+        "weir_switch_storage_lists",
+        [],
+        4,
+        Fault("", r"(poller_candidate_valid) && !\(reading_list_valid", r"\1 && !(1'b0", "pops_the_head"),
+    ),
+    "moves": Proof(
+        "weir_switch_storage_store",
+        ["u_lists", "u_discards", "u_mover.u_arbiter", "u_mover.u_queues_?", "u_memory.u_reader.u_frames"],
+        SUGGESTED,
+        Fault("u_mover", r" && is_free\b", "", "takes_only_what_waits"),
+    ),
+    "matches": Proof(
+        "weir_switch_storage_crossbar",
+        ["u_arbiters_?"],
+        1,
+        Fault("", r"(\|granted_2) \|\| is_held\w*", r"\1", "grants_only_when_free"),
+    ),
+    "cells_ahead": Proof(
+        "weir_switch_storage_store",
+        ["u_memory.u_free_list.u_ahead", "u_lists.u_free_nodes.u_ahead"],
+        SUGGESTED,
+        Fault("u_lists.u_free_nodes.u_ahead", THRESHOLD, r"\g<1>32", "nodes.has_room"),
     ),
     # A rate stays within its bounds, and a grant within the window.
     "dcqcn_rate": Proof(

@@ -122,7 +122,8 @@ fn number(bytes: &[u8]) -> u32 {
 pub fn global_pause(frame: &[u8], own: Mac) -> Option<u16> {
     let head = head::<18>(frame);
     let is_for_port = [Pfc::DESTINATION, own].iter().any(|address| head[..6] == address.0);
-    let is_pause = head[12..14] == ETHERTYPE_MAC_CONTROL.to_be_bytes() && head[14..16] == Pfc::GLOBAL_OPCODE.to_be_bytes();
+    let is_pause =
+        head[12..14] == ETHERTYPE_MAC_CONTROL.to_be_bytes() && head[14..16] == Pfc::GLOBAL_OPCODE.to_be_bytes();
     (is_for_port && is_pause).then(|| number(&head[16..]) as u16)
 }
 

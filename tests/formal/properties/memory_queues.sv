@@ -1,5 +1,5 @@
 // The queue memory's queue of started frames never overflows, nor do the outlet's two, however the MAC stalls.
-`define FRAMES u_memory.u_reader.u_frames
+`define FRAMES u_memory.u_cells.u_reader.u_frames
 `define BEATS u_outlet.u_beats
 `define ENDS u_outlet.u_ends
 `define ARRIVING u_outlet.u_arriving

@@ -63,7 +63,8 @@ impl Logic for GlobalPause {
         self.paused.next = self.running.q.val();
 
         self.destination.next = beat.data.get_bits::<MAC_BITS>(ethernet::DESTINATION);
-        self.own_address.next = placed_at::<MAC_BITS>(self.mac_high.val(), 32) | bit_cast::<MAC_BITS, _>(self.mac_low.val());
+        self.own_address.next =
+            placed_at::<MAC_BITS>(self.mac_high.val(), 32) | bit_cast::<MAC_BITS, _>(self.mac_low.val());
         if beat.valid && self.at_first.val() {
             self.found.d.next.is_pause = beat.data.get_bits::<32>(ethernet::TYPE) == wire::PAUSE
                 && (self.destination.val() == self.mac_control_address.val()

@@ -9,8 +9,8 @@ use super::reth::RethParser;
 use super::source_check::SourceCheck;
 use super::wrapper::Packet;
 use super::{Arrival, ForQp, Load, Part, Sizing};
-use crate::common::layout::length;
 use crate::common::GlobalPause;
+use crate::common::layout::length;
 use crate::common::prelude::*;
 use crate::common::{
     Beat, Clear, Delay, IP_END_BITS, Integrity, Kind, NoticeBody, OpcodeDecoder, Optional, Summary, choice, new_block,

@@ -98,7 +98,8 @@ impl Logic for Admission {
 
         self.last_cell.next = bit_cast::<CELLS_BITS, _>(candidate.extent.final_beat >> 1);
         for class in 0..self.free_cells.len() {
-            self.storable[class].next = candidate.extent.is_whole && self.last_cell.val() < self.free_cells[class].q.val();
+            self.storable[class].next =
+                candidate.extent.is_whole && self.last_cell.val() < self.free_cells[class].q.val();
         }
 
         self.fits[0].next = true;

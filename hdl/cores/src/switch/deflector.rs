@@ -128,7 +128,8 @@ impl Logic for Deflector {
         }
         for i in 0..self.entries.len() {
             self.entry.next = self.entries[i].q.val();
-            if !unused.get_bit(i) && next_packet.lid == self.entry.val().lid && next_packet.qpn == self.entry.val().qpn {
+            if !unused.get_bit(i) && next_packet.lid == self.entry.val().lid && next_packet.qpn == self.entry.val().qpn
+            {
                 self.mask.next = self.mask.val().replace_bit(i, true);
             }
         }

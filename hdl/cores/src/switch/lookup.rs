@@ -129,7 +129,8 @@ impl Logic for Lookup {
             self.waiting.early.next.fate = Fate::Pause;
         } else if summary.kind == Kind::Other {
             self.waiting.early.next.fate = Fate::NotIp;
-        } else if (summary.is_for_group && !summary.is_query) || (self.lid.val() & !self.last_lid.val()).any()
+        } else if (summary.is_for_group && !summary.is_query)
+            || (self.lid.val() & !self.last_lid.val()).any()
             || !(bit_cast::<{ LID_BITS + 2 }, _>(self.lid.val())
                 - bit_cast::<{ LID_BITS + 2 }, _>(self.settings.val().lid_count))
             .get_bit(LID_BITS + 1)

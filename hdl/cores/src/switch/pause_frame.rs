@@ -44,7 +44,8 @@ impl Logic for PauseFrame {
         if self.is_global.val() {
             self.body.next = self.pause_type.val();
             if pfc.paused.any() {
-                self.body.next = self.body.val() | placed_at::<PFC_BITS>(!bits::<QUANTA_BITS>(0), mac_control::PAUSE_TIME);
+                self.body.next =
+                    self.body.val() | placed_at::<PFC_BITS>(!bits::<QUANTA_BITS>(0), mac_control::PAUSE_TIME);
             }
         }
         self.frame.next = self.destination.val()

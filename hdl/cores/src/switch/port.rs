@@ -13,7 +13,9 @@ use super::scheduler::Scheduler;
 use super::storage::{Bid, Crossing, Span, Store, Windows};
 use super::transmitter::Transmitter;
 use crate::common::prelude::*;
-use crate::common::{Access, Clear, File, GlobalPause, Parser, PauseTimers, RxPort, Summary, TxPort, counting, new_block, several};
+use crate::common::{
+    Access, Clear, File, GlobalPause, Parser, PauseTimers, RxPort, Summary, TxPort, counting, new_block, several,
+};
 use weir_model::switch::Capacity;
 
 new_block! {

@@ -9,7 +9,9 @@ record! {
     struct Markings {
         tagged: bool,
         tag_priority: Priority,
-        dscp: Bits<6>,
+        /// The DSCP's upper and lower three bits.
+        row: Bits<3>,
+        digit: Bits<3>,
     }
 }
 
@@ -27,6 +29,7 @@ pub(super) struct PriorityMap {
     pub priority: Signal<Out, Priority>,
     markings: DFF<Markings>,
     mapped: DFF<Priority>,
+    dscp: Signal<Local, Bits<6>>,
     rows: [Signal<Local, Register>; 8],
     row: Signal<Local, Register>,
 }
@@ -43,11 +46,13 @@ impl Logic for PriorityMap {
 
         self.markings.d.next.tagged = datagram.tagged;
         self.markings.d.next.tag_priority = datagram.tag_priority;
-        self.markings.d.next.dscp = datagram.head.get_bits::<6>(ipv4::TOS + 2);
+        self.dscp.next = datagram.head.get_bits::<6>(ipv4::TOS + 2);
         if datagram.is_ipv6 {
-            self.markings.d.next.dscp = placed_at::<6>(datagram.head.get_bits::<4>(ipv6::CLASS_HIGH), 2)
+            self.dscp.next = placed_at::<6>(datagram.head.get_bits::<4>(ipv6::CLASS_HIGH), 2)
                 | bit_cast::<6, _>(datagram.head.get_bits::<2>(ipv6::CLASS_LOW + 2));
         }
+        self.markings.d.next.row = self.dscp.val().get_bits::<3>(3);
+        self.markings.d.next.digit = self.dscp.val().get_bits::<3>(0);
 
         self.rows[0].next = settings.dscp_map_0;
         self.rows[1].next = settings.dscp_map_1;
@@ -57,9 +62,9 @@ impl Logic for PriorityMap {
         self.rows[5].next = settings.dscp_map_5;
         self.rows[6].next = settings.dscp_map_6;
         self.rows[7].next = settings.dscp_map_7;
-        self.row.next = self.rows[markings.dscp.get_bits::<3>(3).index()].val();
+        self.row.next = self.rows[markings.row.index()].val();
         for digit in 0..8 {
-            if markings.dscp.get_bits::<3>(0).index() == digit {
+            if markings.digit.index() == digit {
                 self.mapped.d.next = self.row.val().get_bits::<PRIORITY_BITS>(4 * digit);
             }
         }

@@ -90,7 +90,8 @@ impl Logic for Rewriter {
             self.patch.d.next.checksum = 0.into();
             self.tokens.next = self.untagged.val().get_bits::<3>(IPV6_TOKENS);
         }
-        self.patch.d.next.markable = slot.valid && slot.class.any() && slot.first && self.ecn.val().xor() && !self.reset.val();
+        self.patch.d.next.markable =
+            slot.valid && slot.class.any() && slot.first && self.ecn.val().xor() && !self.reset.val();
 
         self.patch.d.next.ipv4_tokens = 0.into();
         self.patch.d.next.ipv6_tokens = 0.into();

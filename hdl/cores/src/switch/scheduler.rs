@@ -103,7 +103,8 @@ impl Logic for Scheduler {
         self.choice.next = 0.into();
         for class in 1..self.heads.len() {
             self.blocked[class - 1].clock.next = self.clock.val();
-            self.blocked[class - 1].d.next = self.link_is_paused.val() || (self.paused.val() & self.priorities[class].val()).any();
+            self.blocked[class - 1].d.next =
+                self.link_is_paused.val() || (self.paused.val() & self.priorities[class].val()).any();
             self.head.next = self.heads[class].val();
             if self.head.val().valid && !self.blocked[class - 1].q.val() {
                 self.ready.next = self.ready.val().replace_bit(class, true);

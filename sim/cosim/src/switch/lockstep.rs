@@ -242,7 +242,12 @@ impl Lockstep {
         }
         match read {
             Read::Stored { input, class, bytes, queue, marked } => {
-                self.departures.extend((class != 0).then_some(Departure { due: cycle.0 + RELEASE, input, class, bytes }));
+                self.departures.extend((class != 0).then_some(Departure {
+                    due: cycle.0 + RELEASE,
+                    input,
+                    class,
+                    bytes,
+                }));
                 count(&mut counters.tx_packets_phy);
                 if marked {
                     count(&mut counters.tx_ecn_marked);
@@ -290,10 +295,11 @@ impl Lockstep {
         let Some((mut frame, headers, extent)) = input.parsed.pop_front() else { return };
         input.summary = headers.summary;
         let admitted = route(&self.settings, port, &headers).and_then(|(usual, class)| {
-            let detour = self.deflection.as_mut().filter(|_| headers.audience == Audience::Host).and_then(|deflection| {
-                let switch = (&self.settings, &self.outputs[..]);
-                deflection.steer(self.checker.cycle.0, switch, (&mut frame, &headers.summary), (usual, class))
-            });
+            let detour =
+                self.deflection.as_mut().filter(|_| headers.audience == Audience::Host).and_then(|deflection| {
+                    let switch = (&self.settings, &self.outputs[..]);
+                    deflection.steer(self.checker.cycle.0, switch, (&mut frame, &headers.summary), (usual, class))
+                });
             input.detour = detour.map(|detour| (usual, detour));
             let output = detour.map_or(usual, |detour| detour.port.into());
             let queue = self.outputs[output].queues[class].known_length(self.checker.cycle.0, LENGTH_AGE);

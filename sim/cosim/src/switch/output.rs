@@ -176,7 +176,8 @@ impl Output {
     /// The hardware's order counts only among data classes.
     fn choose_frame(&mut self, checker: &mut Checker, input: usize, class: usize) -> Result<(), Error> {
         let Offer { pfc, notice, classes } = self.offer;
-        let allowed = classes.may >> class & 1 == 1 && !pfc.must && !notice.must && (class == 0 || classes.must & 1 == 0);
+        let allowed =
+            classes.may >> class & 1 == 1 && !pfc.must && !notice.must && (class == 0 || classes.must & 1 == 0);
         let frame = allowed.then(|| self.queues[class].pop(checker.cycle.0 - 1, input)).flatten();
         let frame = frame.ok_or_else(|| self.wrong_choice(checker, Some(Choice::Frame { input, class })))?;
         checker.checks += 1;
@@ -219,9 +220,8 @@ impl Output {
             Choice::Frame { input, class } => {
                 self.queues[class].begin(now, frame.len());
                 let queue = self.queues[class].bytes();
-                let marked = class != 0
-                    && self.ecn.marks(queue, self.random.draw())
-                    && switch::mark_frame(&mut frame.bytes);
+                let marked =
+                    class != 0 && self.ecn.marks(queue, self.random.draw()) && switch::mark_frame(&mut frame.bytes);
                 Some(Read::Stored { input, class, bytes: frame.len(), queue, marked })
             }
         };

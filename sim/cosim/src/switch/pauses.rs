@@ -58,7 +58,8 @@ impl Pauses {
 
     /// A PFC or PAUSE frame's last beat came in.
     pub(super) fn receive(&mut self, now: u64, headers: &Headers) {
-        let quanta = std::array::from_fn(|priority| *headers.summary.quanta.get(priority).unwrap_or(&headers.global_pause));
+        let quanta =
+            std::array::from_fn(|priority| *headers.summary.quanta.get(priority).unwrap_or(&headers.global_pause));
         self.received.push_back((now + RESPONSE, quanta));
     }
 

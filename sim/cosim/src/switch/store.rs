@@ -83,7 +83,8 @@ impl Store {
             self.taken -= words.div_ceil(CELL_WORDS);
         }
         let read = self.reads.front().map_or(0, |(first, _)| now.saturating_sub(*first) as usize);
-        self.taken + usize::from(self.last_free == now) - read / CELL_WORDS - usize::from(self.last_take + 1 == now) <= self.most
+        self.taken + usize::from(self.last_free == now) - read / CELL_WORDS - usize::from(self.last_take + 1 == now)
+            <= self.most
     }
 
     /// Charges a frame's cells to its class, if it is whole and they fit.

@@ -108,7 +108,8 @@ impl Outline {
             self.lossless_priorities.unwrap_or(reset("pfc_enable", PortRegisters::default().pfc_enable) as u8);
         let after_pause = |cable: &Cable| if lossless == 0 { 0 } else { self.after_pause(cable, max_frame) };
 
-        let budget = storable(capacity, max_frame as usize, cables.iter().map(after_pause).max().unwrap_or(0) as usize) as u64;
+        let budget =
+            storable(capacity, max_frame as usize, cables.iter().map(after_pause).max().unwrap_or(0) as usize) as u64;
         let name = "the storage that headroom leaves for a class, in bytes,";
         within(name, budget, max_frame..=capacity.class_bytes().0)?;
         let usual = Allowance::for_link(Rate(0), Time(0));

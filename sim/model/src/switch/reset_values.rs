@@ -1,7 +1,7 @@
 //! The reset values that follow from a switch's sizes. They lose no frame of a priority that has PFC.
 
-use super::registers::{PortRegisters, SwitchRegisters};
 use super::capacity::JUMBO_FRAME;
+use super::registers::{PortRegisters, SwitchRegisters};
 use super::{CELL_WORDS, Capacity, WORD, stored_words};
 use crate::frame::{PRIORITIES, len};
 use crate::registers::Parameters;

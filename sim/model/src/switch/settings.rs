@@ -233,7 +233,8 @@ impl Settings {
     }
 
     fn port_registers(&self, port: usize, capacity: &Capacity) -> Result<PortRegisters, Refusal> {
-        let Port { rate, allowance, ecn, random, scale, deflection_threshold, obeys_global_pause, sends_global_pause } = self.ports[port];
+        let Port { rate, allowance, ecn, random, scale, deflection_threshold, obeys_global_pause, sends_global_pause } =
+            self.ports[port];
         // A quantum, 512 bits, must last longer than a cycle.
         let fastest = Rate::gbps(100).0.min(self.clock_hertz.saturating_mul(511));
         let rate = within(format_args!("the rate of port {port}, in b/s,"), rate.0, Rate::gbps(1).0..=fastest)?;

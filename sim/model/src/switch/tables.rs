@@ -20,7 +20,8 @@ pub fn forwarding_writes(routes: &[Route], capacity: &Capacity) -> Result<Vec<(u
 
 pub(super) fn table_writes(routes: &[Route], ports: usize) -> Result<Vec<(u32, u32)>, Refusal> {
     let mut groups = Groups::new(ports);
-    let entries = (0..=u16::MAX).zip(routes).map(|(lid, route)| groups.entry(Lid(lid), route)).collect::<Result<Vec<_>, _>>()?;
+    let entries =
+        (0..=u16::MAX).zip(routes).map(|(lid, route)| groups.entry(Lid(lid), route)).collect::<Result<Vec<_>, _>>()?;
     Ok([entries, groups.members, groups.sets].concat())
 }
 

@@ -82,8 +82,8 @@ impl Logic for Reader {
         self.fetch.next.cell = cursor.cell;
         self.fetch.next.bytes = cursor.bytes;
         self.fetch.next.tag = cursor.tag;
-        self.address.next =
-            (bit_cast::<BEAT_ADDRESS_BITS, _>(cursor.cell) << self.place_bits.val()) | bit_cast::<BEAT_ADDRESS_BITS, _>(cursor.place);
+        self.address.next = (bit_cast::<BEAT_ADDRESS_BITS, _>(cursor.cell) << self.place_bits.val())
+            | bit_cast::<BEAT_ADDRESS_BITS, _>(cursor.place);
         self.frees.next = moves && (cursor.last || cursor.place == self.last_place.val());
         // A frame just short of long begins with as many beats left.
         self.nears_end.next = moves && cursor.left == NEAR_END && !(cursor.first && cursor.bytes.any());

@@ -41,7 +41,8 @@ impl Logic for Writer {
         let cell = self.cell.val();
         let place = self.place.q.val();
 
-        self.address.next = (bit_cast::<BEAT_ADDRESS_BITS, _>(cell) << self.place_bits.val()) | bit_cast::<BEAT_ADDRESS_BITS, _>(place);
+        self.address.next =
+            (bit_cast::<BEAT_ADDRESS_BITS, _>(cell) << self.place_bits.val()) | bit_cast::<BEAT_ADDRESS_BITS, _>(place);
         self.first_cell.next = self.first.q.val();
         self.link.next = self.finished.q.val();
         self.link.next.after = cell;

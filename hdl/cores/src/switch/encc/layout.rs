@@ -18,7 +18,9 @@ type Frame = Bits<FRAME_BITS>;
 
 /// A datagram behind its EtherType.
 fn template(ethertype: u64, datagram: impl DoubleEndedIterator<Item = u8>) -> Constant<Frame> {
-    Constant::new(placed_at(datagram.rfold(Frame::default(), |rest, byte| (rest << 8) | u64::from(byte)), 16) | ethertype)
+    Constant::new(
+        placed_at(datagram.rfold(Frame::default(), |rest, byte| (rest << 8) | u64::from(byte)), 16) | ethertype,
+    )
 }
 
 new_block! {

@@ -49,7 +49,8 @@ const LAST_CELL_SHIFT: usize = BEAT_SHIFT + clog2(CELL_WORDS);
 
 /// The bits of an [`Offset`] that a switch needs: two of one queue differ by less than half their range.
 fn offset_mask(capacity: &Capacity) -> Offset {
-    let longest_queue = (capacity.ports() * capacity.class_words(1).max(capacity.class_words(0)) + WINDOW_WORDS) / CELL_WORDS;
+    let longest_queue =
+        (capacity.ports() * capacity.class_words(1).max(capacity.class_words(0)) + WINDOW_WORDS) / CELL_WORDS;
     (2 * (longest_queue + 1).next_power_of_two() - 1).to_bits()
 }
 

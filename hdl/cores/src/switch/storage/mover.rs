@@ -160,7 +160,8 @@ impl Logic for Mover {
         self.arbiter.served.next = accepted;
         self.bid.next.accepts = self.arbiter.pick.val();
         self.bid.next.holds = self.held.q.val();
-        self.discards.next = self.discard_valid.val() && self.is_free.q.val() && !grants.any() && !self.is_overdue.val();
+        self.discards.next =
+            self.discard_valid.val() && self.is_free.q.val() && !grants.any() && !self.is_overdue.val();
         self.accepted.d.next = self.arbiter.pick.val();
         self.accepted_port.d.next = self.number.val();
         self.discarding.d.next = self.discards.val();
@@ -207,8 +208,7 @@ impl Logic for Mover {
         }
         // An idle switch changes nothing, so that its cycles can be skipped.
         if self.is_served.val() && self.waiting.val().any() {
-            self.turn.d.next =
-                (turn << 1).replace_bit(0, (turn & self.last_port.val()).any()) & self.all_ports.val();
+            self.turn.d.next = (turn << 1).replace_bit(0, (turn & self.last_port.val()).any()) & self.all_ports.val();
         }
 
         if self.reset.val() {

@@ -61,7 +61,7 @@ impl Logic for Poller {
         for class in 0..self.waiting.len() {
             self.lists.next = self.waiting[class].q.val();
             self.all_lists.next = self.all_lists.val() | self.lists.val();
-            if self.class.q.val().index() + 1 == class {
+            if self.next_class.val().index() == class {
                 self.next_lists.next = self.lists.val();
             }
             if emptied.valid && emptied.class.index() == class {

@@ -100,7 +100,9 @@ impl Logic for Windows {
             // Adding the complement of the last cell's number takes off the number of cells.
             self.filling.d.next.place = placed_at::<PLACE_BITS>(
                 near.end
-                    + !bit_cast::<FRAME_CELLS_BITS, _>(near.label.last_byte.get_bits::<WINDOW_CELL_BITS>(LAST_CELL_SHIFT)),
+                    + !bit_cast::<FRAME_CELLS_BITS, _>(
+                        near.label.last_byte.get_bits::<WINDOW_CELL_BITS>(LAST_CELL_SHIFT),
+                    ),
                 1,
             );
             self.filling.d.next.left = near.label.last_byte.get_bits::<BEATS_BITS>(BEAT_SHIFT);

@@ -75,7 +75,8 @@ impl Soak for Soaked {
 
         let counters = self.node.counters(&mut self.trace, |_| ())?;
         same("pool_used", 0, self.read::<SwitchStatus>(0)?.pool_used)?;
-        (0..counters.len()).try_for_each(|port| same("the pauses and the cells", PortStatus::default(), self.read(port_base(port))?))
+        (0..counters.len())
+            .try_for_each(|port| same("the pauses and the cells", PortStatus::default(), self.read(port_base(port))?))
     }
 
     fn step(&mut self) -> Result<(), Fault> {

@@ -33,9 +33,10 @@ fn frames_of_many_inputs_leave_in_order_of_arrival() {
     }
     rig.run(4000);
     let queued = rig.lines("queue port=").into_iter().map(|(_, line)| line.split_once(" to=").unwrap().0.to_string());
-    let sent = rig.sent.iter().map(|sent| {
-        format!("{} bytes={}", Lid::of(sent.roce().unwrap().path.source_ip), sent.bytes.len())
-    });
+    let sent = rig
+        .sent
+        .iter()
+        .map(|sent| format!("{} bytes={}", Lid::of(sent.roce().unwrap().path.source_ip), sent.bytes.len()));
     assert_eq!(sent.collect::<Vec<_>>(), queued.collect::<Vec<_>>());
     assert_eq!(rig.sent.len(), 180);
 }
