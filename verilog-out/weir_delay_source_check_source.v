@@ -9,39 +9,26 @@ module weir_delay_source_check_source (
     // Synchronous and active high.
     input  wire reset,
     // What goes in.
-    input  wire early_tagged,
     input  wire early_is_ipv6,
-    input  wire [159:0] early_bytes,
+    input  wire [127:0] early_ip,
     // What comes out.
-    output wire late_tagged,
     output wire late_is_ipv6,
-    output wire [159:0] late_bytes
+    output wire [127:0] late_ip
 );
 
-    reg  stages_0_tagged;
     reg  stages_0_is_ipv6;
-    reg  [159:0] stages_0_bytes;
-    reg  stages_1_tagged;
+    reg  [127:0] stages_0_ip;
     reg  stages_1_is_ipv6;
-    reg  [159:0] stages_1_bytes;
-    reg  stages_2_tagged;
+    reg  [127:0] stages_1_ip;
     reg  stages_2_is_ipv6;
-    reg  [159:0] stages_2_bytes;
-    reg  stages_3_tagged;
+    reg  [127:0] stages_2_ip;
     reg  stages_3_is_ipv6;
-    reg  [159:0] stages_3_bytes;
-    reg  stages_4_tagged;
+    reg  [127:0] stages_3_ip;
     reg  stages_4_is_ipv6;
-    reg  [159:0] stages_4_bytes;
+    reg  [127:0] stages_4_ip;
 
-    assign late_tagged = stages_4_tagged;
     assign late_is_ipv6 = stages_4_is_ipv6;
-    assign late_bytes = stages_4_bytes;
-
-    always @(posedge clock) begin
-        stages_0_tagged <= early_tagged;
-        if (reset) stages_0_tagged <= 1'b0;
-    end
+    assign late_ip = stages_4_ip;
 
     always @(posedge clock) begin
         stages_0_is_ipv6 <= early_is_ipv6;
@@ -49,13 +36,8 @@ module weir_delay_source_check_source (
     end
 
     always @(posedge clock) begin
-        stages_0_bytes <= early_bytes;
-        if (reset) stages_0_bytes <= 160'd0;
-    end
-
-    always @(posedge clock) begin
-        stages_1_tagged <= stages_0_tagged;
-        if (reset) stages_1_tagged <= 1'b0;
+        stages_0_ip <= early_ip;
+        if (reset) stages_0_ip <= 128'd0;
     end
 
     always @(posedge clock) begin
@@ -64,13 +46,8 @@ module weir_delay_source_check_source (
     end
 
     always @(posedge clock) begin
-        stages_1_bytes <= stages_0_bytes;
-        if (reset) stages_1_bytes <= 160'd0;
-    end
-
-    always @(posedge clock) begin
-        stages_2_tagged <= stages_1_tagged;
-        if (reset) stages_2_tagged <= 1'b0;
+        stages_1_ip <= stages_0_ip;
+        if (reset) stages_1_ip <= 128'd0;
     end
 
     always @(posedge clock) begin
@@ -79,13 +56,8 @@ module weir_delay_source_check_source (
     end
 
     always @(posedge clock) begin
-        stages_2_bytes <= stages_1_bytes;
-        if (reset) stages_2_bytes <= 160'd0;
-    end
-
-    always @(posedge clock) begin
-        stages_3_tagged <= stages_2_tagged;
-        if (reset) stages_3_tagged <= 1'b0;
+        stages_2_ip <= stages_1_ip;
+        if (reset) stages_2_ip <= 128'd0;
     end
 
     always @(posedge clock) begin
@@ -94,13 +66,8 @@ module weir_delay_source_check_source (
     end
 
     always @(posedge clock) begin
-        stages_3_bytes <= stages_2_bytes;
-        if (reset) stages_3_bytes <= 160'd0;
-    end
-
-    always @(posedge clock) begin
-        stages_4_tagged <= stages_3_tagged;
-        if (reset) stages_4_tagged <= 1'b0;
+        stages_3_ip <= stages_2_ip;
+        if (reset) stages_3_ip <= 128'd0;
     end
 
     always @(posedge clock) begin
@@ -109,25 +76,20 @@ module weir_delay_source_check_source (
     end
 
     always @(posedge clock) begin
-        stages_4_bytes <= stages_3_bytes;
-        if (reset) stages_4_bytes <= 160'd0;
+        stages_4_ip <= stages_3_ip;
+        if (reset) stages_4_ip <= 128'd0;
     end
 
-    initial stages_0_tagged = 1'b0;
     initial stages_0_is_ipv6 = 1'b0;
-    initial stages_0_bytes = 160'd0;
-    initial stages_1_tagged = 1'b0;
+    initial stages_0_ip = 128'd0;
     initial stages_1_is_ipv6 = 1'b0;
-    initial stages_1_bytes = 160'd0;
-    initial stages_2_tagged = 1'b0;
+    initial stages_1_ip = 128'd0;
     initial stages_2_is_ipv6 = 1'b0;
-    initial stages_2_bytes = 160'd0;
-    initial stages_3_tagged = 1'b0;
+    initial stages_2_ip = 128'd0;
     initial stages_3_is_ipv6 = 1'b0;
-    initial stages_3_bytes = 160'd0;
-    initial stages_4_tagged = 1'b0;
+    initial stages_3_ip = 128'd0;
     initial stages_4_is_ipv6 = 1'b0;
-    initial stages_4_bytes = 160'd0;
+    initial stages_4_ip = 128'd0;
 
 endmodule
 

@@ -148,7 +148,7 @@
 #define WEIR_NIC_GLOBAL_PAUSE_ENABLE_LEAST 0u
 #define WEIR_NIC_GLOBAL_PAUSE_ENABLE_MOST 1u
 
-/* The first four bytes of the IPv6 address. CNPs and marks on IPv6 frames to any other are not acted on. */
+/* The first four bytes of the IPv6 address. It is to IPv6 frames what `ip_address` is to IPv4 ones. */
 #define WEIR_NIC_IPV6_ADDRESS_0 0x070u
 #define WEIR_NIC_IPV6_ADDRESS_0_RESET_VALUE 0u
 #define WEIR_NIC_IPV6_ADDRESS_0_LEAST 0u
@@ -450,7 +450,7 @@
 #define WEIR_NIC_QP_PEER_INDEX_LEAST 0u
 #define WEIR_NIC_QP_PEER_INDEX_MOST 1023u
 
-/* 1: the QP's peer has an IPv6 address, and `qp_peer_ip` is not used. ENCC and Dart then stand for DCQCN. */
+/* 1: the QP's peer has an IPv6 address, and `qp_peer_ip` is not used. */
 #define WEIR_NIC_QP_IPV6 0x228u
 #define WEIR_NIC_QP_IPV6_RESET_VALUE 0u
 #define WEIR_NIC_QP_IPV6_LEAST 0u

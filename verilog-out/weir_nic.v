@@ -288,6 +288,7 @@ module weir_nic (
     reg  pacer_reset;
     reg  [7:0] paused;
     reg  link_is_paused;
+    reg  [31:0] listing_ip;
     wire control_bus_awready;
     wire control_bus_wready;
     wire [1:0] control_bus_bresp;
@@ -443,6 +444,7 @@ module weir_nic (
     wire dart_registers_events_transport_surplus_answers;
     wire loader_busy;
     wire loader_recall;
+    wire loader_will_recall;
     wire loader_store;
     wire loader_relist;
     wire loader_starts_law;
@@ -483,6 +485,11 @@ module weir_nic (
     wire [127:0] contexts_peer_ip;
     wire [23:0] contexts_peer_qpn;
     wire [23:0] contexts_peer_local_qpn;
+    wire [47:0] contexts_checked_peer_mac;
+    wire contexts_checked_peer_is_ipv6;
+    wire [127:0] contexts_checked_peer_ip;
+    wire [23:0] contexts_checked_peer_qpn;
+    wire [23:0] contexts_checked_peer_local_qpn;
     wire clearer_clear_active;
     wire [15:0] clearer_clear_address;
     wire receive_clearer_clear_active;
@@ -522,6 +529,7 @@ module weir_nic (
     wire pause_timers_quantum;
     wire receiver_link_is_paused;
     wire receiver_number_valid;
+    wire receiver_number_is_ipv6;
     wire [31:0] receiver_number_ip;
     wire [23:0] receiver_number_qpn;
     wire [3:0] receiver_commit_fate;
@@ -534,8 +542,11 @@ module weir_nic (
     wire receiver_mark_valid;
     wire [15:0] receiver_mark_qp;
     wire receiver_query_valid;
+    wire receiver_query_is_ipv6;
     wire [31:0] receiver_query_ip;
     wire [23:0] receiver_query_qpn;
+    wire [127:0] receiver_source;
+    wire receiver_is_told;
     wire [15:0] receiver_body_load;
     wire [23:0] receiver_body_share;
     wire receiver_is_count;
@@ -586,6 +597,13 @@ module weir_nic (
     wire [15:0] directory_answer_qp;
     wire directory_ended;
     wire [1:0] directory_commit;
+    wire [31:0] peer_hash_hash;
+    wire peer_check_lookup_valid;
+    wire [15:0] peer_check_lookup_qp;
+    wire peer_check_holds_builder;
+    wire peer_check_answer_valid;
+    wire peer_check_answer_found;
+    wire [15:0] peer_check_answer_qp;
     reg  [13:0] shell_load_setup_round_trip;
     wire shell_happening_taken;
     wire shell_commit_event_valid;
@@ -824,6 +842,11 @@ module weir_nic (
     assign commit_pacer_may_send = pacer_commit_may_send;
     assign commit_pacer_paced = pacer_commit_paced;
     assign commit_pacer_due = pacer_commit_due;
+
+    always @* begin
+        listing_ip = control_staged_qp_peer_ip;
+        if (loader_load_setup_ipv6) listing_ip = peer_hash_hash;
+    end
 
     always @* begin
         control_status_dart_congestion = 2'd0;
@@ -1175,6 +1198,7 @@ module weir_nic (
         .at_line_rate(control_at_line_rate),
         .line_rate(control_port_line_rate),
         .recall(loader_recall),
+        .will_recall(loader_will_recall),
         .comparison_was_open(contexts_comparison_was_open),
         .comparison_same_settings(contexts_comparison_same_settings),
         .comparison_same_peer(contexts_comparison_same_peer),
@@ -1275,7 +1299,14 @@ module weir_nic (
         .peer_is_ipv6(contexts_peer_is_ipv6),
         .peer_ip(contexts_peer_ip),
         .peer_qpn(contexts_peer_qpn),
-        .peer_local_qpn(contexts_peer_local_qpn)
+        .peer_local_qpn(contexts_peer_local_qpn),
+        .check_valid(peer_check_lookup_valid),
+        .check_qp(peer_check_lookup_qp),
+        .checked_peer_mac(contexts_checked_peer_mac),
+        .checked_peer_is_ipv6(contexts_checked_peer_is_ipv6),
+        .checked_peer_ip(contexts_checked_peer_ip),
+        .checked_peer_qpn(contexts_checked_peer_qpn),
+        .checked_peer_local_qpn(contexts_checked_peer_local_qpn)
     );
 
     weir_clearer_1024 u_clearer (
@@ -1435,6 +1466,7 @@ module weir_nic (
         .notice_body_load(parser_notice_body_load),
         .notice_body_share(parser_notice_body_share),
         .number_valid(receiver_number_valid),
+        .number_is_ipv6(receiver_number_is_ipv6),
         .number_ip(receiver_number_ip),
         .number_qpn(receiver_number_qpn),
         .numbered_is_listed(numbers_answer_is_listed),
@@ -1449,8 +1481,11 @@ module weir_nic (
         .mark_valid(receiver_mark_valid),
         .mark_qp(receiver_mark_qp),
         .query_valid(receiver_query_valid),
+        .query_is_ipv6(receiver_query_is_ipv6),
         .query_ip(receiver_query_ip),
         .query_qpn(receiver_query_qpn),
+        .source(receiver_source),
+        .is_told(receiver_is_told),
         .body_load(receiver_body_load),
         .body_share(receiver_body_share),
         .is_count(receiver_is_count),
@@ -1477,6 +1512,7 @@ module weir_nic (
         .clear_address(receive_clearer_clear_address),
         .qpn_base(control_port_qpn_base),
         .query_valid(receiver_number_valid),
+        .query_is_ipv6(receiver_number_is_ipv6),
         .query_ip(receiver_number_ip),
         .query_qpn(receiver_number_qpn),
         .answer_is_listed(numbers_answer_is_listed),
@@ -1637,6 +1673,7 @@ module weir_nic (
         .sizing_in_use(control_sizing_in_use),
         .sizing_last_in_use(control_sizing_last_in_use),
         .query_valid(receiver_query_valid),
+        .query_is_ipv6(receiver_query_is_ipv6),
         .query_ip(receiver_query_ip),
         .query_qpn(receiver_query_qpn),
         .answer_valid(directory_answer_valid),
@@ -1644,11 +1681,45 @@ module weir_nic (
         .answer_qp(directory_answer_qp),
         .listing_qp(loader_load_qp),
         .listing_is_listed(loader_load_setup_algorithm_is_listed),
-        .listing_ip(control_staged_qp_peer_ip),
+        .listing_is_ipv6(loader_load_setup_ipv6),
+        .listing_ip(listing_ip),
         .listing_qpn(control_staged_qp_peer_qpn),
         .relist(loader_relist),
         .ended(directory_ended),
         .commit(directory_commit)
+    );
+
+    weir_nic_directory_peer_hash u_peer_hash (
+        .clock(clock),
+        .start(control_command_loads || control_command_updates),
+        .address(contexts_staged_peer_ip),
+        .hash(peer_hash_hash)
+    );
+
+    weir_nic_peer_check u_peer_check (
+        .clock(clock),
+        .reset(shell_reset),
+        .query_valid(receiver_query_valid),
+        .query_is_ipv6(receiver_query_is_ipv6),
+        .query_ip(receiver_query_ip),
+        .query_qpn(receiver_query_qpn),
+        .source(receiver_source),
+        .found_valid(directory_answer_valid),
+        .found_found(directory_answer_found),
+        .found_qp(directory_answer_qp),
+        .is_good(receiver_is_told),
+        .lookup_valid(peer_check_lookup_valid),
+        .lookup_qp(peer_check_lookup_qp),
+        .peer_mac(contexts_checked_peer_mac),
+        .peer_is_ipv6(contexts_checked_peer_is_ipv6),
+        .peer_ip(contexts_checked_peer_ip),
+        .peer_qpn(contexts_checked_peer_qpn),
+        .peer_local_qpn(contexts_checked_peer_local_qpn),
+        .will_recall(loader_will_recall),
+        .holds_builder(peer_check_holds_builder),
+        .answer_valid(peer_check_answer_valid),
+        .answer_found(peer_check_answer_found),
+        .answer_qp(peer_check_answer_qp)
     );
 
     weir_nic_shell u_shell (
@@ -1666,9 +1737,9 @@ module weir_nic (
         .body_load(receiver_body_load),
         .body_share(receiver_body_share),
         .is_count(receiver_is_count),
-        .answer_valid(directory_answer_valid),
-        .answer_found(directory_answer_found),
-        .answer_qp(directory_answer_qp),
+        .answer_valid(peer_check_answer_valid),
+        .answer_found(peer_check_answer_found),
+        .answer_qp(peer_check_answer_qp),
         .cnp_valid(receiver_cnp_valid),
         .cnp_qp(receiver_cnp_qp),
         .load_valid(loader_starts_law),
@@ -1975,6 +2046,7 @@ module weir_nic (
         .peer_found_ip(contexts_peer_ip),
         .peer_found_qpn(contexts_peer_qpn),
         .peer_found_local_qpn(contexts_peer_local_qpn),
+        .hold(peer_check_holds_builder),
         .request_valid(notification_commit_sent),
         .request_qp(notification_commit_qp),
         .room(control_builder_room),

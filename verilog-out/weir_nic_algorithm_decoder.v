@@ -41,9 +41,7 @@ module weir_nic_algorithm_decoder (
     output wire algorithm_counts_rounds,
     output wire algorithm_tells_acks,
     // It starts at the line rate, and not at `qp_rate`.
-    output wire at_line_rate,
-    // Notices and counts are IPv4's alone, so over IPv6 DCQCN is what is left of the algorithm.
-    output wire falls_back
+    output wire at_line_rate
 );
 
     localparam [15:0] BESIDE_DCQCN = 16'd48;
@@ -54,7 +52,6 @@ module weir_nic_algorithm_decoder (
     localparam [15:0] FOR_ROUNDS = 16'd16;
     localparam [15:0] LAWS = 16'd48;
 
-    reg  [3:0] number_v2;
     reg  [3:0] number;
     wire [15:0] term_0;
     wire [15:0] term_1;
@@ -73,7 +70,6 @@ module weir_nic_algorithm_decoder (
     assign algorithm_counts_rounds = term_5[number];
     assign algorithm_tells_acks = term_6[number];
     assign at_line_rate = (staged_qp_algorithm == 4'd1) || !(|staged_qp_rate);
-    assign falls_back = staged_qp_ipv6 && ((number_v2 == 4'd4) || (number_v2 == 4'd5));
     assign term_0 = BESIDE_DCQCN;
     assign term_1 = LAWS;
     assign term_2 = FOR_COUNTS;
@@ -88,13 +84,8 @@ module weir_nic_algorithm_decoder (
     end
 
     always @* begin
-        number_v2 = 4'd0;
-        if (|staged_qp_mtu) number_v2 = staged_qp_algorithm;
-    end
-
-    always @* begin
-        number = number_v2;
-        if (falls_back) number = 4'd3;
+        number = 4'd0;
+        if (|staged_qp_mtu) number = staged_qp_algorithm;
     end
 
 endmodule

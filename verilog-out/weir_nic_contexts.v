@@ -2,10 +2,11 @@
 `default_nettype none
 /* verilator lint_off UNUSED */
 
-// Keeps each QP's settings, for the control builder and to compare a load with.
+// Keeps each QP's settings, for the control builder, and to compare a load or a notice's source with.
 //
-// `peer` follows a `lookup` by one cycle. `comparison` follows a `recall` of the QP in `load` by three, unless a
-// `lookup` came with it. While the tables are cleared, the staged settings are those of a closed QP.
+// `peer` follows a `lookup` by one cycle, and `checked_peer` a `check` by two; those never come together.
+// `comparison` follows a `recall` of the QP in `load` by three, unless one of them came with it.
+// While the tables are cleared, the staged settings are those of a closed QP.
 module weir_nic_contexts (
     // The clock.
     input  wire clock,
@@ -82,7 +83,18 @@ module weir_nic_contexts (
     output wire [127:0] peer_ip,
     output wire [23:0] peer_qpn,
     // The QP's own number, or 0.
-    output wire [23:0] peer_local_qpn
+    output wire [23:0] peer_local_qpn,
+    // A QP whose peer a notice or a count must come from.
+    input  wire check_valid,
+    input  wire [15:0] check_qp,
+    // That peer.
+    output wire [47:0] checked_peer_mac,
+    output wire checked_peer_is_ipv6,
+    // An IPv4 address is the second word from the top, as both lie in a frame. The rest then means nothing.
+    output wire [127:0] checked_peer_ip,
+    output wire [23:0] checked_peer_qpn,
+    // The QP's own number, or 0.
+    output wire [23:0] checked_peer_local_qpn
 );
 
     reg  [47:0] new_peer_mac;
@@ -91,6 +103,7 @@ module weir_nic_contexts (
     reg  [23:0] new_peer_qpn;
     reg  [23:0] new_peer_local_qpn;
     reg  recalling;
+    reg  checking;
     reg  [47:0] recalled_peer_mac;
     reg  recalled_peer_is_ipv6;
     reg  [127:0] recalled_peer_ip;
@@ -112,6 +125,7 @@ module weir_nic_contexts (
     reg  [13:0] recalled_setup_round_trip;
     reg  [12:0] recalled_setup_mtu;
     reg  [2:0] recalled_setup_priority;
+    reg  comparing;
     reg  compared_was_open;
     reg  compared_same_settings;
     reg  compared_same_peer;
@@ -158,6 +172,11 @@ module weir_nic_contexts (
     assign peer_ip = entries_read_data_peer_ip;
     assign peer_qpn = entries_read_data_peer_qpn;
     assign peer_local_qpn = entries_read_data_peer_local_qpn;
+    assign checked_peer_mac = recalled_peer_mac;
+    assign checked_peer_is_ipv6 = recalled_peer_is_ipv6;
+    assign checked_peer_ip = recalled_peer_ip;
+    assign checked_peer_qpn = recalled_peer_qpn;
+    assign checked_peer_local_qpn = recalled_peer_local_qpn;
     assign differences = recalled_peer_ip ^ new_peer_ip;
 
     always @* begin
@@ -168,6 +187,7 @@ module weir_nic_contexts (
     always @* begin
         entries_read_address = load_qp;
         if (lookup_valid) entries_read_address = lookup_qp;
+        else if (check_valid) entries_read_address = check_qp;
     end
 
     always @* begin
@@ -186,118 +206,134 @@ module weir_nic_contexts (
 
     always @(posedge clock) new_peer_local_qpn <= staged_qp_local_qpn;
 
-    always @(posedge clock) recalling <= recall && !lookup_valid;
+    always @(posedge clock) recalling <= recall && !lookup_valid && !check_valid;
+
+    always @(posedge clock) checking <= check_valid;
 
     always @(posedge clock) begin
-        if (recalling) recalled_peer_mac <= entries_read_data_peer_mac;
+        if (recalling || checking) recalled_peer_mac <= entries_read_data_peer_mac;
     end
 
     always @(posedge clock) begin
-        if (recalling) recalled_peer_is_ipv6 <= entries_read_data_peer_is_ipv6;
+        if (recalling || checking) recalled_peer_is_ipv6 <= entries_read_data_peer_is_ipv6;
     end
 
     always @(posedge clock) begin
-        if (recalling) recalled_peer_ip <= entries_read_data_peer_ip;
+        if (recalling || checking) recalled_peer_ip <= entries_read_data_peer_ip;
     end
 
     always @(posedge clock) begin
-        if (recalling) recalled_peer_qpn <= entries_read_data_peer_qpn;
+        if (recalling || checking) recalled_peer_qpn <= entries_read_data_peer_qpn;
     end
 
     always @(posedge clock) begin
-        if (recalling) recalled_peer_local_qpn <= entries_read_data_peer_local_qpn;
+        if (recalling || checking) recalled_peer_local_qpn <= entries_read_data_peer_local_qpn;
     end
 
     always @(posedge clock) begin
-        if (recalling) recalled_setup_algorithm_open <= entries_read_data_setup_algorithm_open;
+        if (recalling || checking) recalled_setup_algorithm_open <= entries_read_data_setup_algorithm_open;
     end
 
     always @(posedge clock) begin
-        if (recalling) recalled_setup_algorithm_dcqcn <= entries_read_data_setup_algorithm_dcqcn;
+        if (recalling || checking) recalled_setup_algorithm_dcqcn <= entries_read_data_setup_algorithm_dcqcn;
     end
 
     always @(posedge clock) begin
-        if (recalling) recalled_setup_algorithm_law <= entries_read_data_setup_algorithm_law;
+        if (recalling || checking) recalled_setup_algorithm_law <= entries_read_data_setup_algorithm_law;
     end
 
     always @(posedge clock) begin
-        if (recalling) recalled_setup_algorithm_is_listed <= entries_read_data_setup_algorithm_is_listed;
+        if (recalling || checking) recalled_setup_algorithm_is_listed <= entries_read_data_setup_algorithm_is_listed;
     end
 
     always @(posedge clock) begin
-        if (recalling) recalled_setup_algorithm_dart <= entries_read_data_setup_algorithm_dart;
+        if (recalling || checking) recalled_setup_algorithm_dart <= entries_read_data_setup_algorithm_dart;
     end
 
     always @(posedge clock) begin
-        if (recalling) recalled_setup_algorithm_withholds_all <= entries_read_data_setup_algorithm_withholds_all;
+        if (recalling || checking) recalled_setup_algorithm_withholds_all <=
+                entries_read_data_setup_algorithm_withholds_all;
     end
 
     always @(posedge clock) begin
-        if (recalling) recalled_setup_algorithm_answers_each_mark <=
+        if (recalling || checking) recalled_setup_algorithm_answers_each_mark <=
                 entries_read_data_setup_algorithm_answers_each_mark;
     end
 
     always @(posedge clock) begin
-        if (recalling) recalled_setup_algorithm_counts_rounds <= entries_read_data_setup_algorithm_counts_rounds;
+        if (recalling || checking) recalled_setup_algorithm_counts_rounds <=
+                entries_read_data_setup_algorithm_counts_rounds;
     end
 
     always @(posedge clock) begin
-        if (recalling) recalled_setup_algorithm_tells_acks <= entries_read_data_setup_algorithm_tells_acks;
+        if (recalling || checking) recalled_setup_algorithm_tells_acks <= entries_read_data_setup_algorithm_tells_acks;
     end
 
     always @(posedge clock) begin
-        if (recalling) recalled_setup_ipv6 <= entries_read_data_setup_ipv6;
+        if (recalling || checking) recalled_setup_ipv6 <= entries_read_data_setup_ipv6;
     end
 
     always @(posedge clock) begin
-        if (recalling) recalled_setup_peer_index <= entries_read_data_setup_peer_index;
+        if (recalling || checking) recalled_setup_peer_index <= entries_read_data_setup_peer_index;
     end
 
     always @(posedge clock) begin
-        if (recalling) recalled_setup_rate <= entries_read_data_setup_rate;
+        if (recalling || checking) recalled_setup_rate <= entries_read_data_setup_rate;
     end
 
     always @(posedge clock) begin
-        if (recalling) recalled_setup_window <= entries_read_data_setup_window;
+        if (recalling || checking) recalled_setup_window <= entries_read_data_setup_window;
     end
 
     always @(posedge clock) begin
-        if (recalling) recalled_setup_round_trip <= entries_read_data_setup_round_trip;
+        if (recalling || checking) recalled_setup_round_trip <= entries_read_data_setup_round_trip;
     end
 
     always @(posedge clock) begin
-        if (recalling) recalled_setup_mtu <= entries_read_data_setup_mtu;
+        if (recalling || checking) recalled_setup_mtu <= entries_read_data_setup_mtu;
     end
 
     always @(posedge clock) begin
-        if (recalling) recalled_setup_priority <= entries_read_data_setup_priority;
+        if (recalling || checking) recalled_setup_priority <= entries_read_data_setup_priority;
     end
 
-    always @(posedge clock) compared_was_open <= recalled_setup_algorithm_open;
+    always @(posedge clock) comparing <= recalling;
 
-    always @(posedge clock) compared_same_settings <= {recalled_setup_priority, recalled_setup_mtu,
-            recalled_setup_round_trip, recalled_setup_window, recalled_setup_rate, recalled_setup_peer_index,
-            recalled_setup_ipv6, recalled_setup_algorithm_tells_acks, recalled_setup_algorithm_counts_rounds,
-            recalled_setup_algorithm_answers_each_mark, recalled_setup_algorithm_withholds_all,
-            recalled_setup_algorithm_dart, recalled_setup_algorithm_is_listed, recalled_setup_algorithm_law,
-            recalled_setup_algorithm_dcqcn, recalled_setup_algorithm_open} == {load_setup_priority, load_setup_mtu,
-            load_setup_round_trip, load_setup_window, load_setup_rate, load_setup_peer_index, load_setup_ipv6,
-            load_setup_algorithm_tells_acks, load_setup_algorithm_counts_rounds,
-            load_setup_algorithm_answers_each_mark, load_setup_algorithm_withholds_all, load_setup_algorithm_dart,
-            load_setup_algorithm_is_listed, load_setup_algorithm_law, load_setup_algorithm_dcqcn,
-            load_setup_algorithm_open};
+    always @(posedge clock) begin
+        if (comparing) compared_was_open <= recalled_setup_algorithm_open;
+    end
 
-    always @(posedge clock) compared_same_peer <= (recalled_peer_is_ipv6 == new_peer_is_ipv6) && (recalled_peer_qpn ==
-            new_peer_qpn) && (recalled_peer_local_qpn == new_peer_local_qpn) && !(|differences[95:64]) &&
-            !(new_peer_is_ipv6 && ((|differences[127:96]) || (|differences[63:0])));
+    always @(posedge clock) begin
+        if (comparing) compared_same_settings <= {recalled_setup_priority, recalled_setup_mtu,
+                recalled_setup_round_trip, recalled_setup_window, recalled_setup_rate, recalled_setup_peer_index,
+                recalled_setup_ipv6, recalled_setup_algorithm_tells_acks, recalled_setup_algorithm_counts_rounds,
+                recalled_setup_algorithm_answers_each_mark, recalled_setup_algorithm_withholds_all,
+                recalled_setup_algorithm_dart, recalled_setup_algorithm_is_listed, recalled_setup_algorithm_law,
+                recalled_setup_algorithm_dcqcn, recalled_setup_algorithm_open} == {load_setup_priority, load_setup_mtu,
+                load_setup_round_trip, load_setup_window, load_setup_rate, load_setup_peer_index, load_setup_ipv6,
+                load_setup_algorithm_tells_acks, load_setup_algorithm_counts_rounds,
+                load_setup_algorithm_answers_each_mark, load_setup_algorithm_withholds_all, load_setup_algorithm_dart,
+                load_setup_algorithm_is_listed, load_setup_algorithm_law, load_setup_algorithm_dcqcn,
+                load_setup_algorithm_open};
+    end
 
-    always @(posedge clock) compared_same_local_qpn <= recalled_peer_local_qpn == new_peer_local_qpn;
+    always @(posedge clock) begin
+        if (comparing) compared_same_peer <= (recalled_peer_is_ipv6 == new_peer_is_ipv6) && (recalled_peer_qpn ==
+                new_peer_qpn) && (recalled_peer_local_qpn == new_peer_local_qpn) && !(|differences[95:64]) &&
+                !(new_peer_is_ipv6 && ((|differences[127:96]) || (|differences[63:0])));
+    end
 
-    always @(posedge clock) compared_same_mac <= recalled_peer_mac == new_peer_mac;
+    always @(posedge clock) begin
+        if (comparing) compared_same_local_qpn <= recalled_peer_local_qpn == new_peer_local_qpn;
+    end
+
+    always @(posedge clock) begin
+        if (comparing) compared_same_mac <= recalled_peer_mac == new_peer_mac;
+    end
 
     weir_ram_1024x326 u_entries (
         .clock(clock),
-        .read(lookup_valid || recall),
+        .read(lookup_valid || check_valid || recall),
         .read_address(entries_read_address),
         .read_data({entries_read_data_setup_priority, entries_read_data_setup_mtu, entries_read_data_setup_round_trip,
                 entries_read_data_setup_window, entries_read_data_setup_rate, entries_read_data_setup_peer_index,
@@ -324,6 +360,7 @@ module weir_nic_contexts (
     initial new_peer_qpn = 24'd0;
     initial new_peer_local_qpn = 24'd0;
     initial recalling = 1'b0;
+    initial checking = 1'b0;
     initial recalled_peer_mac = 48'd0;
     initial recalled_peer_is_ipv6 = 1'b0;
     initial recalled_peer_ip = 128'd0;
@@ -345,6 +382,7 @@ module weir_nic_contexts (
     initial recalled_setup_round_trip = 14'd0;
     initial recalled_setup_mtu = 13'd0;
     initial recalled_setup_priority = 3'd0;
+    initial comparing = 1'b0;
     initial compared_was_open = 1'b0;
     initial compared_same_settings = 1'b0;
     initial compared_same_peer = 1'b0;

@@ -244,7 +244,6 @@ module weir_nic_control (
     wire decoder_algorithm_counts_rounds;
     wire decoder_algorithm_tells_acks;
     wire decoder_at_line_rate;
-    wire decoder_falls_back;
     wire [31:0] status_file_read_data;
     wire [31:0] port_file_read_data;
     wire [25:0] port_file_values_clock_period;
@@ -566,8 +565,7 @@ module weir_nic_control (
         .algorithm_answers_each_mark(decoder_algorithm_answers_each_mark),
         .algorithm_counts_rounds(decoder_algorithm_counts_rounds),
         .algorithm_tells_acks(decoder_algorithm_tells_acks),
-        .at_line_rate(decoder_at_line_rate),
-        .falls_back(decoder_falls_back)
+        .at_line_rate(decoder_at_line_rate)
     );
 
     weir_nic_status_regfile u_status_file (

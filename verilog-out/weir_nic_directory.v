@@ -21,6 +21,8 @@ module weir_nic_directory (
     input  wire [15:0] sizing_last_in_use,
     // A peer to look up.
     input  wire query_valid,
+    input  wire query_is_ipv6,
+    // An IPv4 address, or the hash of an IPv6 one.
     input  wire [31:0] query_ip,
     input  wire [23:0] query_qpn,
     // That peer's QP, if it has one.
@@ -31,6 +33,8 @@ module weir_nic_directory (
     input  wire [15:0] listing_qp,
     // Otherwise its entry is only dropped.
     input  wire listing_is_listed,
+    input  wire listing_is_ipv6,
+    // As in a `Query`.
     input  wire [31:0] listing_ip,
     input  wire [23:0] listing_qpn,
     // Drops that QP's entry, and makes a new one if it is to be listed.
@@ -44,7 +48,7 @@ module weir_nic_directory (
     reg  probe_valid;
     reg  probe_for_load;
     reg  probe_right;
-    reg  [55:0] probe_key;
+    reg  [56:0] probe_key;
     reg  compared_valid;
     reg  compared_for_load;
     reg  compared_right;
@@ -64,12 +68,12 @@ module weir_nic_directory (
     wire lister_probe_valid;
     wire lister_probe_for_load;
     wire lister_probe_right;
-    wire [55:0] lister_probe_key;
+    wire [56:0] lister_probe_key;
     wire [3:0] lister_written_ways;
     wire [12:0] lister_written_row;
     wire lister_slot_used;
     wire lister_slot_is_reserved;
-    wire [55:0] lister_slot_key;
+    wire [56:0] lister_slot_key;
     wire [13:0] lister_slot_qp;
     wire peers_bucket_valid;
     wire peers_bucket_for_load;
@@ -104,7 +108,7 @@ module weir_nic_directory (
     always @(posedge clock) begin
         probe_key <= lister_probe_key;
         if (halfway) probe_key <= probe_key;
-        else if (query_valid) probe_key <= {query_ip, query_qpn};
+        else if (query_valid) probe_key <= {query_is_ipv6, query_ip, query_qpn};
     end
 
     always @(posedge clock) compared_valid <= peers_bucket_valid;
@@ -149,7 +153,7 @@ module weir_nic_directory (
         .clear_address(clearer_clear_address),
         .relist(relist),
         .qp(listing_qp),
-        .key({listing_ip, listing_qpn}),
+        .key({listing_is_ipv6, listing_ip, listing_qpn}),
         .is_listed(listing_is_listed),
         .is_reserved(1'b0),
         .is_unchanged(1'b0),
@@ -210,7 +214,7 @@ module weir_nic_directory (
     initial probe_valid = 1'b0;
     initial probe_for_load = 1'b0;
     initial probe_right = 1'b0;
-    initial probe_key = 56'd0;
+    initial probe_key = 57'd0;
     initial compared_valid = 1'b0;
     initial compared_for_load = 1'b0;
     initial compared_right = 1'b0;

@@ -10,7 +10,7 @@ module weir_nic_directory_bank_left_numbers (
     input  wire probe_valid,
     input  wire probe_for_load,
     input  wire probe_right,
-    input  wire [55:0] probe_key,
+    input  wire [56:0] probe_key,
     // What that holds.
     output wire bucket_valid,
     output wire bucket_for_load,
@@ -28,37 +28,37 @@ module weir_nic_directory_bank_left_numbers (
     input  wire slot_used,
     // It keeps its key from other QPs, but finds none.
     input  wire slot_is_reserved,
-    input  wire [55:0] slot_key,
+    input  wire [56:0] slot_key,
     input  wire [13:0] slot_qp
 );
 
     localparam [12:0] FIRST_RIGHT_ROW = 13'h100;
     localparam [15:0] LAST_QP = 16'h3ff;
-    localparam [55:0] LEFT_TAPS_0 = 56'h10101;
-    localparam [55:0] LEFT_TAPS_1 = 56'h20202;
-    localparam [55:0] LEFT_TAPS_2 = 56'h40404;
-    localparam [55:0] LEFT_TAPS_3 = 56'h80808;
-    localparam [55:0] LEFT_TAPS_4 = 56'h101010;
-    localparam [55:0] LEFT_TAPS_5 = 56'h202020;
-    localparam [55:0] LEFT_TAPS_6 = 56'h404040;
-    localparam [55:0] LEFT_TAPS_7 = 56'h808080;
-    localparam [55:0] RIGHT_TAPS_0 = 56'heef05b;
-    localparam [55:0] RIGHT_TAPS_1 = 56'he8af5c;
-    localparam [55:0] RIGHT_TAPS_2 = 56'h9d6df8;
-    localparam [55:0] RIGHT_TAPS_3 = 56'he3f619;
-    localparam [55:0] RIGHT_TAPS_4 = 56'h3d37f3;
-    localparam [55:0] RIGHT_TAPS_5 = 56'ha7188;
-    localparam [55:0] RIGHT_TAPS_6 = 56'h45e482;
-    localparam [55:0] RIGHT_TAPS_7 = 56'hd71082;
+    localparam [56:0] LEFT_TAPS_0 = 57'h10101;
+    localparam [56:0] LEFT_TAPS_1 = 57'h20202;
+    localparam [56:0] LEFT_TAPS_2 = 57'h40404;
+    localparam [56:0] LEFT_TAPS_3 = 57'h80808;
+    localparam [56:0] LEFT_TAPS_4 = 57'h101010;
+    localparam [56:0] LEFT_TAPS_5 = 57'h202020;
+    localparam [56:0] LEFT_TAPS_6 = 57'h404040;
+    localparam [56:0] LEFT_TAPS_7 = 57'h808080;
+    localparam [56:0] RIGHT_TAPS_0 = 57'heef05b;
+    localparam [56:0] RIGHT_TAPS_1 = 57'he8af5c;
+    localparam [56:0] RIGHT_TAPS_2 = 57'h9d6df8;
+    localparam [56:0] RIGHT_TAPS_3 = 57'he3f619;
+    localparam [56:0] RIGHT_TAPS_4 = 57'h3d37f3;
+    localparam [56:0] RIGHT_TAPS_5 = 57'ha7188;
+    localparam [56:0] RIGHT_TAPS_6 = 57'h45e482;
+    localparam [56:0] RIGHT_TAPS_7 = 57'hd71082;
 
     reg  fetching_valid;
     reg  fetching_for_load;
     reg  fetching_right;
-    reg  [55:0] fetching_key;
+    reg  [56:0] fetching_key;
     reg  comparing_valid;
     reg  comparing_for_load;
     reg  comparing_right;
-    reg  [55:0] comparing_key;
+    reg  [56:0] comparing_key;
     reg  [12:0] fetched_row;
     reg  [12:0] compared_row;
     reg  [11:0] hash;
@@ -252,11 +252,11 @@ module weir_nic_directory_bank_left_numbers (
     initial fetching_valid = 1'b0;
     initial fetching_for_load = 1'b0;
     initial fetching_right = 1'b0;
-    initial fetching_key = 56'd0;
+    initial fetching_key = 57'd0;
     initial comparing_valid = 1'b0;
     initial comparing_for_load = 1'b0;
     initial comparing_right = 1'b0;
-    initial comparing_key = 56'd0;
+    initial comparing_key = 57'd0;
     initial fetched_row = 13'd0;
     initial compared_row = 13'd0;
 

@@ -10,7 +10,7 @@ module weir_nic_directory_bank_peers (
     input  wire probe_valid,
     input  wire probe_for_load,
     input  wire probe_right,
-    input  wire [55:0] probe_key,
+    input  wire [56:0] probe_key,
     // What that holds.
     output wire bucket_valid,
     output wire bucket_for_load,
@@ -28,37 +28,37 @@ module weir_nic_directory_bank_peers (
     input  wire slot_used,
     // It keeps its key from other QPs, but finds none.
     input  wire slot_is_reserved,
-    input  wire [55:0] slot_key,
+    input  wire [56:0] slot_key,
     input  wire [13:0] slot_qp
 );
 
     localparam [12:0] FIRST_RIGHT_ROW = 13'h100;
     localparam [15:0] LAST_QP = 16'h3ff;
-    localparam [55:0] LEFT_TAPS_0 = 56'h559d7b3abb5d76;
-    localparam [55:0] LEFT_TAPS_1 = 56'h36317298aba5ad;
-    localparam [55:0] LEFT_TAPS_2 = 56'hd75140dcb6525b;
-    localparam [55:0] LEFT_TAPS_3 = 56'hb209f0b134b270;
-    localparam [55:0] LEFT_TAPS_4 = 56'h5c860e5071fb0c;
-    localparam [55:0] LEFT_TAPS_5 = 56'haacdad78c59386;
-    localparam [55:0] LEFT_TAPS_6 = 56'h95d978bfeb8841;
-    localparam [55:0] LEFT_TAPS_7 = 56'hab3af67576baed;
-    localparam [55:0] RIGHT_TAPS_0 = 56'hcebf325eef05b;
-    localparam [55:0] RIGHT_TAPS_1 = 56'h24b5b1be8af5c;
-    localparam [55:0] RIGHT_TAPS_2 = 56'h463c55989d6df8;
-    localparam [55:0] RIGHT_TAPS_3 = 56'h39c1a08be3f619;
-    localparam [55:0] RIGHT_TAPS_4 = 56'hb8a2c5f33d37f3;
-    localparam [55:0] RIGHT_TAPS_5 = 56'hf3d2d4ab0a7188;
-    localparam [55:0] RIGHT_TAPS_6 = 56'hed39eca145e482;
-    localparam [55:0] RIGHT_TAPS_7 = 56'h2bb2f17fd71082;
+    localparam [56:0] LEFT_TAPS_0 = 57'h559d7b3abb5d76;
+    localparam [56:0] LEFT_TAPS_1 = 57'h36317298aba5ad;
+    localparam [56:0] LEFT_TAPS_2 = 57'hd75140dcb6525b;
+    localparam [56:0] LEFT_TAPS_3 = 57'hb209f0b134b270;
+    localparam [56:0] LEFT_TAPS_4 = 57'h5c860e5071fb0c;
+    localparam [56:0] LEFT_TAPS_5 = 57'haacdad78c59386;
+    localparam [56:0] LEFT_TAPS_6 = 57'h95d978bfeb8841;
+    localparam [56:0] LEFT_TAPS_7 = 57'hab3af67576baed;
+    localparam [56:0] RIGHT_TAPS_0 = 57'hcebf325eef05b;
+    localparam [56:0] RIGHT_TAPS_1 = 57'h24b5b1be8af5c;
+    localparam [56:0] RIGHT_TAPS_2 = 57'h463c55989d6df8;
+    localparam [56:0] RIGHT_TAPS_3 = 57'h39c1a08be3f619;
+    localparam [56:0] RIGHT_TAPS_4 = 57'hb8a2c5f33d37f3;
+    localparam [56:0] RIGHT_TAPS_5 = 57'hf3d2d4ab0a7188;
+    localparam [56:0] RIGHT_TAPS_6 = 57'hed39eca145e482;
+    localparam [56:0] RIGHT_TAPS_7 = 57'h2bb2f17fd71082;
 
     reg  fetching_valid;
     reg  fetching_for_load;
     reg  fetching_right;
-    reg  [55:0] fetching_key;
+    reg  [56:0] fetching_key;
     reg  comparing_valid;
     reg  comparing_for_load;
     reg  comparing_right;
-    reg  [55:0] comparing_key;
+    reg  [56:0] comparing_key;
     reg  [12:0] fetched_row;
     reg  [12:0] compared_row;
     reg  [11:0] hash;
@@ -181,7 +181,7 @@ module weir_nic_directory_bank_peers (
 
     always @(posedge clock) compared_row <= fetched_row;
 
-    weir_nic_directory_way_56 u_ways_0 (
+    weir_nic_directory_way_57 u_ways_0 (
         .clock(clock),
         .read(probe_valid),
         .read_row(row),
@@ -198,7 +198,7 @@ module weir_nic_directory_bank_peers (
         .written_qp(slot_qp)
     );
 
-    weir_nic_directory_way_56 u_ways_1 (
+    weir_nic_directory_way_57 u_ways_1 (
         .clock(clock),
         .read(probe_valid),
         .read_row(row),
@@ -215,7 +215,7 @@ module weir_nic_directory_bank_peers (
         .written_qp(slot_qp)
     );
 
-    weir_nic_directory_way_56 u_ways_2 (
+    weir_nic_directory_way_57 u_ways_2 (
         .clock(clock),
         .read(probe_valid),
         .read_row(row),
@@ -232,7 +232,7 @@ module weir_nic_directory_bank_peers (
         .written_qp(slot_qp)
     );
 
-    weir_nic_directory_way_56 u_ways_3 (
+    weir_nic_directory_way_57 u_ways_3 (
         .clock(clock),
         .read(probe_valid),
         .read_row(row),
@@ -252,11 +252,11 @@ module weir_nic_directory_bank_peers (
     initial fetching_valid = 1'b0;
     initial fetching_for_load = 1'b0;
     initial fetching_right = 1'b0;
-    initial fetching_key = 56'd0;
+    initial fetching_key = 57'd0;
     initial comparing_valid = 1'b0;
     initial comparing_for_load = 1'b0;
     initial comparing_right = 1'b0;
-    initial comparing_key = 56'd0;
+    initial comparing_key = 57'd0;
     initial fetched_row = 13'd0;
     initial compared_row = 13'd0;
 

@@ -16,7 +16,7 @@ module weir_nic_directory_lister (
     // The QP that software is loading.
     input  wire [15:0] qp,
     // What it is to be found by.
-    input  wire [55:0] key,
+    input  wire [56:0] key,
     // Otherwise its entry is only dropped.
     input  wire is_listed,
     // Its entry only keeps the key from other QPs.
@@ -33,7 +33,7 @@ module weir_nic_directory_lister (
     output wire probe_valid,
     output wire probe_for_load,
     output wire probe_right,
-    output wire [55:0] probe_key,
+    output wire [56:0] probe_key,
     // What the bank of the left side has read.
     input  wire left_valid,
     input  wire left_for_load,
@@ -63,7 +63,7 @@ module weir_nic_directory_lister (
     output wire slot_used,
     // It keeps its key from other QPs, but finds none.
     output wire slot_is_reserved,
-    output wire [55:0] slot_key,
+    output wire [56:0] slot_key,
     output wire [13:0] slot_qp
 );
 

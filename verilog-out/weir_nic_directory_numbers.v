@@ -17,6 +17,8 @@ module weir_nic_directory_numbers (
     input  wire [23:0] qpn_base,
     // A number to look up. Its address is not used.
     input  wire query_valid,
+    input  wire query_is_ipv6,
+    // An IPv4 address, or the hash of an IPv6 one.
     input  wire [31:0] query_ip,
     input  wire [23:0] query_qpn,
     // That number's QP.
@@ -65,7 +67,7 @@ module weir_nic_directory_numbers (
     reg  probe_valid;
     reg  probe_for_load;
     reg  probe_right;
-    reg  [55:0] probe_key;
+    reg  [56:0] probe_key;
     reg  left_valid;
     reg  left_for_load;
     reg  left_right;
@@ -90,12 +92,12 @@ module weir_nic_directory_numbers (
     wire lister_probe_valid;
     wire lister_probe_for_load;
     wire lister_probe_right;
-    wire [55:0] lister_probe_key;
+    wire [56:0] lister_probe_key;
     wire [3:0] lister_written_ways;
     wire [12:0] lister_written_row;
     wire lister_slot_used;
     wire lister_slot_is_reserved;
-    wire [55:0] lister_slot_key;
+    wire [56:0] lister_slot_key;
     wire [13:0] lister_slot_qp;
     wire left_numbers_bucket_valid;
     wire left_numbers_bucket_for_load;
@@ -154,7 +156,7 @@ module weir_nic_directory_numbers (
 
     always @(posedge clock) begin
         probe_key <= lister_probe_key;
-        if (query_valid) probe_key <= {32'd0, query_qpn};
+        if (query_valid) probe_key <= {33'd0, query_qpn};
     end
 
     always @(posedge clock) left_valid <= left_numbers_bucket_valid;
@@ -201,7 +203,7 @@ module weir_nic_directory_numbers (
         .clear_address(clear_address),
         .relist(store),
         .qp(load_qp),
-        .key({32'd0, loaded}),
+        .key({33'd0, loaded}),
         .is_listed(load_setup_algorithm_open),
         .is_reserved(!has_own),
         .is_unchanged(has_own && is_same),
@@ -286,7 +288,7 @@ module weir_nic_directory_numbers (
     initial probe_valid = 1'b0;
     initial probe_for_load = 1'b0;
     initial probe_right = 1'b0;
-    initial probe_key = 56'd0;
+    initial probe_key = 57'd0;
     initial left_valid = 1'b0;
     initial left_for_load = 1'b0;
     initial left_right = 1'b0;

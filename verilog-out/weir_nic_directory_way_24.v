@@ -11,7 +11,7 @@ module weir_nic_directory_way_24 (
     // That slot's bucket.
     input  wire [12:0] read_row,
     // What to compare the slot with, when it is there.
-    input  wire [55:0] key,
+    input  wire [56:0] key,
     // The slot is in use.
     output wire used,
     // It is `key`'s.
@@ -28,19 +28,19 @@ module weir_nic_directory_way_24 (
     input  wire written_used,
     // It keeps its key from other QPs, but finds none.
     input  wire written_is_reserved,
-    input  wire [55:0] written_key,
+    input  wire [56:0] written_key,
     input  wire [13:0] written_qp
 );
 
-    localparam [55:0] KEY_MASK = 56'hffffff;
+    localparam [56:0] KEY_MASK = 57'hffffff;
 
     reg  slot_used;
     reg  slot_is_reserved;
-    reg  [55:0] slot_key;
+    reg  [56:0] slot_key;
     reg  [13:0] slot_qp;
     wire slots_read_data_used;
     wire slots_read_data_is_reserved;
-    wire [55:0] slots_read_data_key;
+    wire [56:0] slots_read_data_key;
     wire [13:0] slots_read_data_qp;
 
     assign used = slot_used;
@@ -56,7 +56,7 @@ module weir_nic_directory_way_24 (
 
     always @(posedge clock) slot_qp <= slots_read_data_qp;
 
-    weir_ram_256x72 u_slots (
+    weir_ram_256x73 u_slots (
         .clock(clock),
         .read(read),
         .read_address(read_row),
@@ -68,7 +68,7 @@ module weir_nic_directory_way_24 (
 
     initial slot_used = 1'b0;
     initial slot_is_reserved = 1'b0;
-    initial slot_key = 56'd0;
+    initial slot_key = 57'd0;
     initial slot_qp = 14'd0;
 
 endmodule

@@ -2,7 +2,7 @@
 `default_nettype none
 /* verilator lint_off UNUSED */
 
-// Parses IPv6 without extension headers, UDP, BTH and AETH, which span a frame's first two beats.
+// Parses IPv6 without extension headers, UDP, BTH, AETH and a notice, which span a frame's first two beats.
 //
 // `summary` follows a frame's last `beat` by three cycles, as the parser's does. It never stalls.
 module weir_nic_ipv6_parser (
@@ -48,7 +48,10 @@ module weir_nic_ipv6_parser (
     output wire [16:0] summary_end,
     output wire [7:0] summary_transport_opcode,
     output wire [23:0] summary_transport_psn,
-    output wire [7:0] summary_transport_syndrome
+    output wire [7:0] summary_transport_syndrome,
+    output wire summary_transport_is_for_qp_0,
+    output wire [15:0] summary_transport_notice_load,
+    output wire [23:0] summary_transport_notice_share
 );
 
     reg  header_tagged;
@@ -61,6 +64,9 @@ module weir_nic_ipv6_parser (
     reg  [7:0] transport_opcode;
     reg  [23:0] transport_psn;
     reg  [7:0] transport_syndrome;
+    reg  transport_is_for_qp_0;
+    reg  [15:0] transport_notice_load;
+    reg  [23:0] transport_notice_share;
     reg  decoded_is_ipv6;
     reg  decoded_is_roce;
     reg  decoded_is_for_us;
@@ -71,6 +77,9 @@ module weir_nic_ipv6_parser (
     reg  [7:0] decoded_transport_opcode;
     reg  [23:0] decoded_transport_psn;
     reg  [7:0] decoded_transport_syndrome;
+    reg  decoded_transport_is_for_qp_0;
+    reg  [15:0] decoded_transport_notice_load;
+    reg  [23:0] decoded_transport_notice_share;
     reg  delayed_is_ipv6;
     reg  delayed_is_roce;
     reg  delayed_is_for_us;
@@ -81,6 +90,9 @@ module weir_nic_ipv6_parser (
     reg  [7:0] delayed_transport_opcode;
     reg  [23:0] delayed_transport_psn;
     reg  [7:0] delayed_transport_syndrome;
+    reg  delayed_transport_is_for_qp_0;
+    reg  [15:0] delayed_transport_notice_load;
+    reg  [23:0] delayed_transport_notice_share;
     wire [31:0] address_0;
     wire [31:0] address_1;
     wire [31:0] address_2;
@@ -100,6 +112,9 @@ module weir_nic_ipv6_parser (
     assign summary_transport_opcode = delayed_transport_opcode;
     assign summary_transport_psn = delayed_transport_psn;
     assign summary_transport_syndrome = delayed_transport_syndrome;
+    assign summary_transport_is_for_qp_0 = delayed_transport_is_for_qp_0;
+    assign summary_transport_notice_load = delayed_transport_notice_load;
+    assign summary_transport_notice_share = delayed_transport_notice_share;
     assign address_0 = {port_ipv6_address_0[7:0], port_ipv6_address_0[15:8], port_ipv6_address_0[23:16],
             port_ipv6_address_0[31:24]};
     assign address_1 = {port_ipv6_address_1[7:0], port_ipv6_address_1[15:8], port_ipv6_address_1[23:16],
@@ -197,6 +212,27 @@ module weir_nic_ipv6_parser (
         end
     end
 
+    always @(posedge clock) begin
+        if (beat_valid && at_second) begin
+            if (beat_tagged) transport_is_for_qp_0 <= !(|beat_data[79:56]);
+            else transport_is_for_qp_0 <= !(|beat_data[47:24]);
+        end
+    end
+
+    always @(posedge clock) begin
+        if (beat_valid && at_second) begin
+            if (beat_tagged) transport_notice_load <= beat_data[127:112];
+            else transport_notice_load <= beat_data[95:80];
+        end
+    end
+
+    always @(posedge clock) begin
+        if (beat_valid && at_second) begin
+            if (beat_tagged) transport_notice_share <= beat_data[159:136];
+            else transport_notice_share <= beat_data[127:104];
+        end
+    end
+
     always @(posedge clock) decoded_is_ipv6 <= header_is_ipv6;
 
     always @(posedge clock) decoded_is_roce <= header_is_roce;
@@ -220,6 +256,13 @@ module weir_nic_ipv6_parser (
 
     always @(posedge clock) decoded_transport_syndrome <= transport_syndrome;
 
+    always @(posedge clock) decoded_transport_is_for_qp_0 <= transport_is_for_qp_0;
+
+    always @(posedge clock) decoded_transport_notice_load <= {transport_notice_load[7:0], transport_notice_load[15:8]};
+
+    always @(posedge clock) decoded_transport_notice_share <= {transport_notice_share[7:0],
+            transport_notice_share[15:8], transport_notice_share[23:16]};
+
     always @(posedge clock) delayed_is_ipv6 <= decoded_is_ipv6;
 
     always @(posedge clock) delayed_is_roce <= decoded_is_roce;
@@ -240,6 +283,12 @@ module weir_nic_ipv6_parser (
 
     always @(posedge clock) delayed_transport_syndrome <= decoded_transport_syndrome;
 
+    always @(posedge clock) delayed_transport_is_for_qp_0 <= decoded_transport_is_for_qp_0;
+
+    always @(posedge clock) delayed_transport_notice_load <= decoded_transport_notice_load;
+
+    always @(posedge clock) delayed_transport_notice_share <= decoded_transport_notice_share;
+
     initial header_tagged = 1'b0;
     initial header_is_ipv6 = 1'b0;
     initial header_is_roce = 1'b0;
@@ -250,6 +299,9 @@ module weir_nic_ipv6_parser (
     initial transport_opcode = 8'd0;
     initial transport_psn = 24'd0;
     initial transport_syndrome = 8'd0;
+    initial transport_is_for_qp_0 = 1'b0;
+    initial transport_notice_load = 16'd0;
+    initial transport_notice_share = 24'd0;
     initial decoded_is_ipv6 = 1'b0;
     initial decoded_is_roce = 1'b0;
     initial decoded_is_for_us = 1'b0;
@@ -260,6 +312,9 @@ module weir_nic_ipv6_parser (
     initial decoded_transport_opcode = 8'd0;
     initial decoded_transport_psn = 24'd0;
     initial decoded_transport_syndrome = 8'd0;
+    initial decoded_transport_is_for_qp_0 = 1'b0;
+    initial decoded_transport_notice_load = 16'd0;
+    initial decoded_transport_notice_share = 24'd0;
     initial delayed_is_ipv6 = 1'b0;
     initial delayed_is_roce = 1'b0;
     initial delayed_is_for_us = 1'b0;
@@ -270,6 +325,9 @@ module weir_nic_ipv6_parser (
     initial delayed_transport_opcode = 8'd0;
     initial delayed_transport_psn = 24'd0;
     initial delayed_transport_syndrome = 8'd0;
+    initial delayed_transport_is_for_qp_0 = 1'b0;
+    initial delayed_transport_notice_load = 16'd0;
+    initial delayed_transport_notice_share = 24'd0;
 
 endmodule
 

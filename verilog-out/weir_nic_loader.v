@@ -62,6 +62,8 @@ module weir_nic_loader (
     input  wire [16:0] line_rate,
     // Reads what the QP in `load` has.
     output wire recall,
+    // It does so in the next cycle.
+    output wire will_recall,
     // How the staged settings compare with the QP's.
     input  wire comparison_was_open,
     // All but the addresses.
@@ -154,6 +156,7 @@ module weir_nic_loader (
     assign busy = (|steps) || load_waits || load_starts || owing_law || owing_pacer || owing_notification ||
             owing_directory || owing_numbers || owing_senders;
     assign recall = |steps[1:0];
+    assign will_recall = command_loads || command_updates || steps[0];
     assign store = steps[4];
     assign relist = load_starts || (store && keeps_law && !comparison_same_peer);
     assign starts_law = law_starts;

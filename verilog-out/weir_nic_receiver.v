@@ -4,8 +4,9 @@
 
 // Sorts each frame, checks its source and the ICRC of a CNP, a notice or a count, and maps QP numbers to indices.
 //
-// `query` and its `body` follow a `summary` by one cycle, and the outputs that need the frame's QP by five. It takes
-// one in each cycle, and never stalls. Unless it `finds_qps`, all RoCEv2 for this NIC is passed.
+// `query` comes two cycles before a `summary`. `body` follows that by one, `source` by three, `is_told` by four, and
+// the outputs that need the frame's QP by five. It takes one in each cycle, and never stalls.
+// Unless it `finds_qps`, all RoCEv2 for this NIC is passed.
 module weir_nic_receiver (
     // The clock.
     input  wire clock,
@@ -103,6 +104,8 @@ module weir_nic_receiver (
     input  wire [23:0] notice_body_share,
     // The QP number of a frame whose last `beat` this is.
     output wire number_valid,
+    output wire number_is_ipv6,
+    // An IPv4 address, or the hash of an IPv6 one.
     output wire [31:0] number_ip,
     output wire [23:0] number_qpn,
     // That number's QP, four cycles later.
@@ -130,10 +133,16 @@ module weir_nic_receiver (
     // A marked packet has come for this QP.
     output wire mark_valid,
     output wire [15:0] mark_qp,
-    // The peer that a notice or a count comes from.
+    // The peer that a notice or a count comes from, before the frame is known to be good.
     output wire query_valid,
+    output wire query_is_ipv6,
+    // An IPv4 address, or the hash of an IPv6 one.
     output wire [31:0] query_ip,
     output wire [23:0] query_qpn,
+    // The frame's IPv6 source, in the wire's byte order.
+    output wire [127:0] source,
+    // It is an intact notice or count for this NIC.
+    output wire is_told,
     // What a notice or a count says.
     output wire [15:0] body_load,
     output wire [23:0] body_share,
@@ -215,7 +224,6 @@ module weir_nic_receiver (
     reg  had_wrong_source;
     reg  is_cnp;
     reg  is_packet;
-    reg  [31:0] source;
     reg  [15:0] notice_load;
     reg  [23:0] notice_share;
     reg  arrived_valid;
@@ -231,6 +239,9 @@ module weir_nic_receiver (
     reg  [7:0] transport_opcode;
     reg  [23:0] transport_psn;
     reg  [7:0] transport_syndrome;
+    reg  transport_is_for_qp_0;
+    reg  [15:0] transport_notice_load;
+    reg  [23:0] transport_notice_share;
     wire [17:0] after_ipv6;
     wire is_good;
     wire is_ours;
@@ -247,14 +258,25 @@ module weir_nic_receiver (
     wire [7:0] ipv6_parser_summary_transport_opcode;
     wire [23:0] ipv6_parser_summary_transport_psn;
     wire [7:0] ipv6_parser_summary_transport_syndrome;
+    wire ipv6_parser_summary_transport_is_for_qp_0;
+    wire [15:0] ipv6_parser_summary_transport_notice_load;
+    wire [23:0] ipv6_parser_summary_transport_notice_share;
     wire [7:0] reth_parser_length;
+    wire notice_parser_query_valid;
+    wire notice_parser_query_is_ipv6;
+    wire [31:0] notice_parser_query_ip;
+    wire [23:0] notice_parser_query_qpn;
     wire icrc_check_good;
     wire source_check_query_valid;
+    wire source_check_query_is_ipv6;
     wire [31:0] source_check_query_ip;
     wire [23:0] source_check_query_qpn;
     wire [23:0] source_check_origin_qp;
     wire source_check_origin_is_known;
     wire source_check_origin_is_wrong_source;
+    wire source_check_source_is_ipv6;
+    wire [127:0] source_check_source_ip;
+    wire [127:0] source_check_late_source;
     wire global_pause_is_pause;
     wire global_pause_paused;
     wire early_opcodes_sets_is_part;
@@ -294,6 +316,7 @@ module weir_nic_receiver (
 
     assign link_is_paused = global_pause_paused;
     assign number_valid = source_check_query_valid;
+    assign number_is_ipv6 = source_check_query_is_ipv6;
     assign number_ip = source_check_query_ip;
     assign number_qpn = source_check_query_qpn;
     assign commit_qp = sorted_qp;
@@ -304,9 +327,12 @@ module weir_nic_receiver (
     assign cnp_qp = sorted_qp[15:0];
     assign mark_valid = arrived_marked;
     assign mark_qp = sorted_qp[15:0];
-    assign query_valid = facts_is_feedback && facts_is_for_us && facts_is_intact;
-    assign query_ip = source;
-    assign query_qpn = facts_psn;
+    assign query_valid = notice_parser_query_valid;
+    assign query_is_ipv6 = notice_parser_query_is_ipv6;
+    assign query_ip = notice_parser_query_ip;
+    assign query_qpn = notice_parser_query_qpn;
+    assign source = source_check_late_source;
+    assign is_told = is_ours && waiting_late_is_feedback && waiting_late_is_intact;
     assign body_load = notice_load;
     assign body_share = notice_share;
     assign is_count = facts_is_count;
@@ -353,6 +379,21 @@ module weir_nic_receiver (
         else transport_syndrome = summary_syndrome;
     end
 
+    always @* begin
+        if (ipv6_parser_summary_is_ipv6) transport_is_for_qp_0 = ipv6_parser_summary_transport_is_for_qp_0;
+        else transport_is_for_qp_0 = !(|summary_qpn);
+    end
+
+    always @* begin
+        if (ipv6_parser_summary_is_ipv6) transport_notice_load = ipv6_parser_summary_transport_notice_load;
+        else transport_notice_load = notice_body_load;
+    end
+
+    always @* begin
+        if (ipv6_parser_summary_is_ipv6) transport_notice_share = ipv6_parser_summary_transport_notice_share;
+        else transport_notice_share = notice_body_share;
+    end
+
     always @(posedge clock) begin
         if (beat_valid) inside_ <= !beat_last;
         if (reset) inside_ <= 1'b0;
@@ -389,13 +430,10 @@ module weir_nic_receiver (
 
     always @(posedge clock) facts_is_cnp <= transport_opcode == CNP_OPCODE;
 
-    always @(posedge clock) begin
-        facts_is_feedback <= summary_valid && (summary_integrity == INTEGRITY_GOOD) && (summary_kind == KIND_ROCE) &&
-                ((summary_opcode == NOTICE_OPCODE) || (summary_opcode == COUNT_OPCODE)) && !(|summary_qpn);
-        if (reset) facts_is_feedback <= 1'b0;
-    end
+    always @(posedge clock) facts_is_feedback <= ((transport_opcode == NOTICE_OPCODE) || (transport_opcode ==
+            COUNT_OPCODE)) && transport_is_for_qp_0;
 
-    always @(posedge clock) facts_is_count <= summary_opcode == COUNT_OPCODE;
+    always @(posedge clock) facts_is_count <= transport_opcode == COUNT_OPCODE;
 
     always @(posedge clock) begin
         if (ipv6_parser_summary_is_ipv6) facts_is_intact <= ipv6_parser_summary_has_cnp_length && icrc_check_good;
@@ -424,10 +462,7 @@ module weir_nic_receiver (
         if (summary_valid) facts_wire_bytes <= summary_length + WIRE_OVERHEAD;
     end
 
-    always @(posedge clock) begin
-        if (ipv6_parser_summary_is_ipv6) facts_reth_length <= 8'd0;
-        else facts_reth_length <= reth_parser_length;
-    end
+    always @(posedge clock) facts_reth_length <= reth_parser_length;
 
     always @(posedge clock) begin
         if (!waiting_late_valid) sorted_fate <= FATE_NONE;
@@ -476,15 +511,11 @@ module weir_nic_receiver (
     always @(posedge clock) is_packet <= is_from_peer && is_ours;
 
     always @(posedge clock) begin
-        if (summary_valid) source <= summary_source;
+        if (summary_valid) notice_load <= transport_notice_load;
     end
 
     always @(posedge clock) begin
-        if (summary_valid) notice_load <= notice_body_load;
-    end
-
-    always @(posedge clock) begin
-        if (summary_valid) notice_share <= notice_body_share;
+        if (summary_valid) notice_share <= transport_notice_share;
     end
 
     always @(posedge clock) arrived_valid <= is_good;
@@ -548,7 +579,10 @@ module weir_nic_receiver (
         .summary_end(ipv6_parser_summary_end),
         .summary_transport_opcode(ipv6_parser_summary_transport_opcode),
         .summary_transport_psn(ipv6_parser_summary_transport_psn),
-        .summary_transport_syndrome(ipv6_parser_summary_transport_syndrome)
+        .summary_transport_syndrome(ipv6_parser_summary_transport_syndrome),
+        .summary_transport_is_for_qp_0(ipv6_parser_summary_transport_is_for_qp_0),
+        .summary_transport_notice_load(ipv6_parser_summary_transport_notice_load),
+        .summary_transport_notice_share(ipv6_parser_summary_transport_notice_share)
     );
 
     weir_nic_reth_parser u_reth_parser (
@@ -562,6 +596,24 @@ module weir_nic_receiver (
         .at_first(!inside_),
         .at_second(at_second),
         .length(reth_parser_length)
+    );
+
+    weir_nic_notice_parser u_notice_parser (
+        .clock(clock),
+        .beat_valid(beat_valid),
+        .beat_last(beat_last),
+        .beat_flagged(beat_flagged),
+        .beat_tagged(beat_tagged),
+        .beat_keep(beat_keep),
+        .beat_data(beat_data),
+        .at_first(!inside_),
+        .at_second(at_second),
+        .source_is_ipv6(source_check_source_is_ipv6),
+        .source_ip(source_check_source_ip),
+        .query_valid(notice_parser_query_valid),
+        .query_is_ipv6(notice_parser_query_is_ipv6),
+        .query_ip(notice_parser_query_ip),
+        .query_qpn(notice_parser_query_qpn)
     );
 
     weir_nic_icrc_check u_icrc_check (
@@ -619,13 +671,17 @@ module weir_nic_receiver (
         .at_first(!inside_),
         .at_second(at_second),
         .query_valid(source_check_query_valid),
+        .query_is_ipv6(source_check_query_is_ipv6),
         .query_ip(source_check_query_ip),
         .query_qpn(source_check_query_qpn),
         .numbered_is_listed(numbered_is_listed),
         .numbered_qp(numbered_qp),
         .origin_qp(source_check_origin_qp),
         .origin_is_known(source_check_origin_is_known),
-        .origin_is_wrong_source(source_check_origin_is_wrong_source)
+        .origin_is_wrong_source(source_check_origin_is_wrong_source),
+        .source_is_ipv6(source_check_source_is_ipv6),
+        .source_ip(source_check_source_ip),
+        .late_source(source_check_late_source)
     );
 
     weir_nic_global_pause u_global_pause (
@@ -764,7 +820,6 @@ module weir_nic_receiver (
     initial had_wrong_source = 1'b0;
     initial is_cnp = 1'b0;
     initial is_packet = 1'b0;
-    initial source = 32'd0;
     initial notice_load = 16'd0;
     initial notice_share = 24'd0;
     initial arrived_valid = 1'b0;

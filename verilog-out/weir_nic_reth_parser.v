@@ -2,7 +2,7 @@
 `default_nettype none
 /* verilator lint_off UNUSED */
 
-// Reads what stands at the place of the length in a RETH over IPv4, or 0 if the frame is too short to have one.
+// Reads what stands at the place of the length in a RETH, or 0 if the frame is too short to have one.
 //
 // `length` follows a frame's last `beat` by three cycles, as the parser's summary does. It never stalls.
 module weir_nic_reth_parser (
@@ -24,6 +24,7 @@ module weir_nic_reth_parser (
     output wire [7:0] length
 );
 
+    reg  is_ipv6;
     reg  [31:0] field;
     reg  [7:0] rounded;
     reg  [7:0] delayed;
@@ -33,10 +34,21 @@ module weir_nic_reth_parser (
     assign bytes = {field[7:0], field[15:8], field[23:16], field[31:24]};
 
     always @(posedge clock) begin
+        if (beat_valid && at_first) begin
+            is_ipv6 <= beat_data[103];
+            if (beat_tagged) is_ipv6 <= beat_data[135];
+        end
+    end
+
+    always @(posedge clock) begin
         if (beat_valid && at_first) field <= 32'd0;
-        else if (beat_valid && at_second && beat_keep[9]) begin
+        else if (beat_valid && at_second && !is_ipv6 && beat_keep[9]) begin
             field <= beat_data[47:16];
             if (beat_tagged) field <= beat_data[79:48];
+        end
+        else if (beat_valid && at_second && is_ipv6 && beat_keep[29]) begin
+            field <= beat_data[207:176];
+            if (beat_tagged) field <= beat_data[239:208];
         end
     end
 
@@ -47,6 +59,7 @@ module weir_nic_reth_parser (
 
     always @(posedge clock) delayed <= rounded;
 
+    initial is_ipv6 = 1'b0;
     initial field = 32'd0;
     initial rounded = 8'd0;
     initial delayed = 8'd0;

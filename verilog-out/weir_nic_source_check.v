@@ -64,6 +64,8 @@ module weir_nic_source_check (
     input  wire at_second,
     // The frame's QP number.
     output wire query_valid,
+    output wire query_is_ipv6,
+    // An IPv4 address, or the hash of an IPv6 one.
     output wire [31:0] query_ip,
     output wire [23:0] query_qpn,
     // That number's QP.
@@ -79,13 +81,18 @@ module weir_nic_source_check (
     // That QP is in use, and has this number.
     output wire origin_is_known,
     // The frame does not come from its peer.
-    output wire origin_is_wrong_source
+    output wire origin_is_wrong_source,
+    // The frame's source, from the cycle after its first beat.
+    output wire source_is_ipv6,
+    // In the wire's byte order. An IPv4 address is the second word.
+    output wire [127:0] source_ip,
+    // That address, five cycles later.
+    output wire [127:0] late_source
 );
 
     reg  [23:0] number;
-    reg  addressed_tagged;
     reg  addressed_is_ipv6;
-    reg  [159:0] addressed_bytes;
+    reg  [127:0] addressed_ip;
     reg  expected_has_own_number;
     reg  expected_is_known;
     reg  expected_is_ipv6;
@@ -97,26 +104,27 @@ module weir_nic_source_check (
     wire entry_is_known;
     wire [127:0] entry_ip;
     reg  [23:0] qpn;
-    reg  [3:0] plain_matches;
-    reg  [3:0] tagged_matches;
     reg  [3:0] matches_;
     wire peers_read_data_has_own_number;
     wire peers_read_data_is_known;
     wire peers_read_data_is_ipv6;
     wire [127:0] peers_read_data_ip;
     reg  [15:0] peers_write_address;
-    wire sources_late_tagged;
     wire sources_late_is_ipv6;
-    wire [159:0] sources_late_bytes;
+    wire [127:0] sources_late_ip;
     wire answers_late_is_listed;
     wire [23:0] answers_late_qp;
 
     assign query_valid = beat_valid && beat_last;
+    assign query_is_ipv6 = 1'b0;
     assign query_ip = 32'd0;
     assign query_qpn = {qpn[7:0], qpn[15:8], qpn[23:16]};
     assign origin_qp = checked_qp;
     assign origin_is_known = checked_is_known;
     assign origin_is_wrong_source = checked_is_wrong_source;
+    assign source_is_ipv6 = addressed_is_ipv6;
+    assign source_ip = addressed_ip;
+    assign late_source = sources_late_ip;
     assign entry_has_own_number = load_setup_algorithm_open && (|peer_local_qpn);
     assign entry_is_known = load_setup_algorithm_open && (peer_is_ipv6 || (|peer_ip[95:64]));
     assign entry_ip = {peer_ip[7:0], peer_ip[15:8], peer_ip[23:16], peer_ip[31:24], peer_ip[39:32], peer_ip[47:40],
@@ -132,22 +140,10 @@ module weir_nic_source_check (
     end
 
     always @* begin
-        plain_matches = {3'd0, (sources_late_bytes[31:0] == expected_ip[31:0])};
-        plain_matches[1] = sources_late_bytes[63:32] == expected_ip[63:32];
-        plain_matches[2] = sources_late_bytes[95:64] == expected_ip[95:64];
-        plain_matches[3] = sources_late_bytes[127:96] == expected_ip[127:96];
-    end
-
-    always @* begin
-        tagged_matches = {3'd0, (sources_late_bytes[63:32] == expected_ip[31:0])};
-        tagged_matches[1] = sources_late_bytes[95:64] == expected_ip[63:32];
-        tagged_matches[2] = sources_late_bytes[127:96] == expected_ip[95:64];
-        tagged_matches[3] = sources_late_bytes[159:128] == expected_ip[127:96];
-    end
-
-    always @* begin
-        matches_ = plain_matches;
-        if (sources_late_tagged) matches_ = tagged_matches;
+        matches_ = {3'd0, (sources_late_ip[31:0] == expected_ip[31:0])};
+        matches_[1] = sources_late_ip[63:32] == expected_ip[63:32];
+        matches_[2] = sources_late_ip[95:64] == expected_ip[95:64];
+        matches_[3] = sources_late_ip[127:96] == expected_ip[127:96];
     end
 
     always @* begin
@@ -160,10 +156,6 @@ module weir_nic_source_check (
     end
 
     always @(posedge clock) begin
-        if (beat_valid && at_first) addressed_tagged <= beat_tagged;
-    end
-
-    always @(posedge clock) begin
         if (beat_valid && at_first) begin
             addressed_is_ipv6 <= beat_data[103];
             if (beat_tagged) addressed_is_ipv6 <= beat_data[135];
@@ -171,7 +163,10 @@ module weir_nic_source_check (
     end
 
     always @(posedge clock) begin
-        if (beat_valid && at_first) addressed_bytes <= beat_data[335:176];
+        if (beat_valid && at_first) begin
+            addressed_ip <= beat_data[303:176];
+            if (beat_tagged) addressed_ip <= beat_data[335:208];
+        end
     end
 
     always @(posedge clock) expected_has_own_number <= peers_read_data_has_own_number;
@@ -204,12 +199,10 @@ module weir_nic_source_check (
     weir_delay_source_check_source u_sources (
         .clock(clock),
         .reset(clear_active),
-        .early_tagged(addressed_tagged),
         .early_is_ipv6(addressed_is_ipv6),
-        .early_bytes(addressed_bytes),
-        .late_tagged(sources_late_tagged),
+        .early_ip(addressed_ip),
         .late_is_ipv6(sources_late_is_ipv6),
-        .late_bytes(sources_late_bytes)
+        .late_ip(sources_late_ip)
     );
 
     weir_delay_numbers_numbered u_answers (
@@ -222,9 +215,8 @@ module weir_nic_source_check (
     );
 
     initial number = 24'd0;
-    initial addressed_tagged = 1'b0;
     initial addressed_is_ipv6 = 1'b0;
-    initial addressed_bytes = 160'd0;
+    initial addressed_ip = 128'd0;
     initial expected_has_own_number = 1'b0;
     initial expected_is_known = 1'b0;
     initial expected_is_ipv6 = 1'b0;

@@ -46,6 +46,8 @@ module weir_nic_transmit_control_builder (
     input  wire [23:0] peer_found_qpn,
     // The QP's own number, or 0.
     input  wire [23:0] peer_found_local_qpn,
+    // No `lookup` may come, so the next frame waits.
+    input  wire hold,
     // A QP whose peer is to be sent a CNP.
     input  wire request_valid,
     input  wire [15:0] request_qp,
@@ -92,6 +94,7 @@ module weir_nic_transmit_control_builder (
     reg  [23:0] contents_own_qpn;
     reg  [14:0] contents_senders;
     reg  [20:0] contents_share;
+    wire may_start;
     wire starts;
     wire requests_ready;
     wire [8:0] requests_level;
@@ -116,7 +119,8 @@ module weir_nic_transmit_control_builder (
     assign word_data = assembler_beat_data;
     assign word_keep = assembler_beat_keep;
     assign word_last = assembler_beat_last;
-    assign starts = !busy && (requests_valid || counted_valid);
+    assign may_start = !busy && !hold;
+    assign starts = may_start && (requests_valid || counted_valid);
 
     always @* begin
         lookup_qp = requests_head;
@@ -140,7 +144,7 @@ module weir_nic_transmit_control_builder (
     end
 
     always @(posedge clock) begin
-        fetching_count <= !busy && counted_valid;
+        fetching_count <= may_start && counted_valid;
         if (reset) fetching_count <= 1'b0;
     end
 
@@ -224,7 +228,7 @@ module weir_nic_transmit_control_builder (
         .level(requests_level),
         .valid(requests_valid),
         .head(requests_head),
-        .pop(!busy && !counted_valid)
+        .pop(may_start && !counted_valid)
     );
 
     weir_nic_transmit_control_builder_word_maker u_words (

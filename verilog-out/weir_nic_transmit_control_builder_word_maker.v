@@ -169,7 +169,7 @@ module weir_nic_transmit_control_builder_word_maker (
 
     always @(posedge clock) is_summing <= start || (is_summing && !made_icrc);
 
-    weir_parities_32_icrc u_icrc (
+    weir_parities_32_crc u_icrc (
         .clock(clock),
         .enable(is_summing),
         .terms(icrc_terms),

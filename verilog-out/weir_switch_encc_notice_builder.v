@@ -189,7 +189,7 @@ module weir_switch_encc_notice_builder (
         if (word[7]) parts_2 <= body[95:64];
     end
 
-    weir_parities_32_icrc u_icrc (
+    weir_parities_32_crc u_icrc (
         .clock(clock),
         .enable(busy),
         .terms(icrc_terms),

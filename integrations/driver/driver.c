@@ -307,7 +307,6 @@ static void check_qp(struct weir_core *core, uint32_t index, const struct weir_c
     require_ipv6(core, "peer_ipv6", qp->peer_ipv6);
     REQUIRE(core, is_ipv6 || IS_GIVEN(core->port.ipv4), "peer_ipv4 is given, but the port has no ipv4");
     REQUIRE(core, !is_ipv6 || IS_GIVEN(core->port.ipv6), "peer_ipv6 is given, but the port has no ipv6");
-    REQUIRE(core, !is_ipv6 || !IS_UNDER(*qp, LISTED), "peer_ipv6 is given, but ENCC and Dart need IPv4");
     require_range(core, "mtu", qp->mtu, LEAST_MTU, REG(QP_MTU_MOST));
     require_range(core, "dscp", qp->dscp, REG(CNP_DSCP_LEAST), REG(CNP_DSCP_MOST));
     require_range(core, "priority", priority_of(qp), REG(QP_PRIORITY_LEAST), REG(QP_PRIORITY_MOST));

@@ -93,6 +93,7 @@ void adds_changes_and_removes() {
     FAILS(weir_core_remove_qp(driver, 1), BAD_VALUE, "index is 1, which no QP has");
     memset(qp.peer_ipv4, 0, 4), memcpy(qp.peer_ipv6, usual_port().ipv6, 15), qp.peer_ipv6[15] = 2;
     CHECK(add(qp) == 1 && get("qp_ipv6") && get("qp_peer_ipv6_1") == 0x01020304 && get("qp_peer_ipv6_3") == 2);
+    CHECK(!weir_core_choose_algorithm(driver, 1, WEIR_CORE_ALGORITHM_DART) && get("watch_window") == (5000 | 1));
     for (int index = 2; index < QPS; index++) CHECK(add(usual_qp(64 + index)) == index);
     FAILS(add(usual_qp(1)), NO_ROOM, "all 64 QPs of this export are in use");
 }
@@ -142,7 +143,6 @@ void refuses_by_name() {
     QP(qp.peer_qpn--, "peer_qpn is 1, which the QP of index 0 has to the same host");
     QP(memset(qp.peer_mac, 0, 6), "peer_mac is missing");
     QP(qp.peer_ipv6[0] = 0x20, "exactly one of peer_ipv4 and peer_ipv6");
-    QP((IPV6, qp.algorithm = WEIR_CORE_ALGORITHM_DART), "ENCC and Dart need IPv4");
     QP((IPV6, qp.peer_ipv6[0] = 0, memset(qp.peer_ipv6 + 10, 0xff, 3)), "peer_ipv6 is the GID of an IPv4 address");
     QP(qp.mtu = 3, "mtu is 3, but must be from 256 to 4096");
     QP(qp.dscp = 64, "dscp is 64");

@@ -128,7 +128,7 @@ pub fn global_pause(frame: &[u8], own: Mac) -> Option<u16> {
 /// As [`classify`], for a NIC: that also knows IPv6 without extension headers.
 pub fn classify_dual_stack(frame: &[u8], flagged: bool, max_frame: usize) -> Summary {
     let summary = classify(frame, flagged, max_frame);
-    let (start, beats) = (if summary.tagged { 18 } else { 14 }, head::<80>(frame));
+    let (start, beats) = (if summary.tagged { 18 } else { 14 }, head::<84>(frame));
     let body = &beats[start..];
     if beats[start - 2..start] != ETHERTYPE_IPV6.to_be_bytes() || body[0] >> 4 != 6 {
         return summary;
@@ -149,6 +149,7 @@ pub fn classify_dual_stack(frame: &[u8], flagged: bool, max_frame: usize) -> Sum
         ecn: class & 3,
         ip_length: payload as u16,
         ipv6: Some([8, 24].map(|at| head::<16>(&body[at..]).into())),
+        notice: Notice::parse(&body[len::IPV6 + len::UDP + len::BTH..]),
         ..Summary::of_transport(&body[len::IPV6..])
     }
 }

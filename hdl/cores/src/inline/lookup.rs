@@ -2,7 +2,6 @@
 
 use super::registers::{InlineQpSettings, InlineSettings};
 use super::{Header, QueueEvent, Request, STAMP_BITS, STAMP_SHIFT};
-use crate::common::icrc::{Parities, address_hash};
 use crate::common::prelude::*;
 use crate::common::{Delay, Ram, new_block, record};
 use crate::nic::{Directory, DirectoryCommit, QpChange, Sizing};
@@ -61,7 +60,6 @@ new_block! {
         /// The same, for its patch.
         pub marked: Signal<Out, Marked>,
         directory: Directory = Directory::build(qps),
-        ipv6_hash: Parities<128> = address_hash(),
         dscps: Ram<Bits<7>, QP_BITS> = Ram::without_collisions(qps),
         waiting: Delay<Header> = Delay::build(6),
         reading: DFF<Found>,
@@ -77,7 +75,7 @@ new_block! {
 impl Logic for Lookup {
     fn update(&mut self) {
         dff_setup!(self, clock, reading, marking, dscp, requested, done);
-        clock!(self, clock, directory, ipv6_hash, dscps, waiting);
+        clock!(self, clock, directory, dscps, waiting);
         let change = self.change.val();
         let header = self.header.val();
         let answer = self.directory.answer.val();
@@ -91,14 +89,10 @@ impl Logic for Lookup {
 
         self.directory.reset.next = self.reset.val();
         self.directory.sizing.next = self.sizing.val();
-        self.ipv6_hash.enable.next = change.is_busy;
-        self.ipv6_hash.terms.next = swap_bytes::<128>(change.ipv6);
         self.directory.listing.next = change.listing;
-        if change.is_ipv6 {
-            self.directory.listing.next.ip = self.ipv6_hash.sum.val();
-        }
         self.directory.relist.next = self.relist.val();
         self.directory.query.next.valid = header.valid;
+        self.directory.query.next.is_ipv6 = header.is_ipv6;
         self.directory.query.next.ip = header.ip;
         self.directory.query.next.qpn = header.qpn;
         self.waiting.reset.next = self.reset.val();

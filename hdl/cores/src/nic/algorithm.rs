@@ -9,8 +9,6 @@ use weir_model::nic::dart::LONG_HAUL_BIT;
 
 const UNCONTROLLED: u64 = Algorithm::None as u64;
 const DCQCN: u64 = Algorithm::Dcqcn as u64;
-const ENCC: u64 = Algorithm::Encc as u64;
-const DART: u64 = Algorithm::Dart as u64;
 const LONG_HAUL: u64 = LONG_HAUL_BIT as u64;
 
 record! {
@@ -49,8 +47,6 @@ new_block! {
         pub algorithm: Signal<Out, QpAlgorithm>,
         /// It starts at the line rate, and not at `qp_rate`.
         pub at_line_rate: Signal<Out, bool>,
-        /// Notices and counts are IPv4's alone, so over IPv6 DCQCN is what is left of the algorithm.
-        pub falls_back: Signal<Out, bool>,
         number: Signal<Local, LawNumber>,
         laws: Constant<Laws> = those(algorithms, |_| true),
         beside_dcqcn: Constant<Laws> = those(algorithms, AnyLaw::is_beside_dcqcn),
@@ -70,10 +66,6 @@ impl Logic for AlgorithmDecoder {
         self.number.next = 0.into();
         if staged.qp_mtu.any() {
             self.number.next = staged.qp_algorithm;
-        }
-        self.falls_back.next = staged.qp_ipv6.any() && (self.number.val() == ENCC || self.number.val() == DART);
-        if self.falls_back.val() {
-            self.number.next = DCQCN.into();
         }
 
         self.algorithm.next.open = self.number.val().any();

@@ -7,6 +7,8 @@ use crate::common::{Clear, Ram, new_block, record};
 
 /// Where an IPv4 address lies in a [`Peer`]'s.
 pub(super) const IPV4_IN_PEER: usize = 64;
+/// The same, in the wire's byte order.
+pub(super) const IPV4_ON_WIRE: usize = IPV6_BITS - IPV4_IN_PEER - IPV4_BITS;
 
 record! {
     /// A QP's addresses.
@@ -38,10 +40,11 @@ record! {
 }
 
 new_block! {
-    /// Keeps each QP's settings, for the control builder and to compare a load with.
+    /// Keeps each QP's settings, for the control builder, and to compare a load or a notice's source with.
     ///
-    /// `peer` follows a `lookup` by one cycle. `comparison` follows a `recall` of the QP in `load` by three, unless a
-    /// `lookup` came with it. While the tables are cleared, the staged settings are those of a closed QP.
+    /// `peer` follows a `lookup` by one cycle, and `checked_peer` a `check` by two; those never come together.
+    /// `comparison` follows a `recall` of the QP in `load` by three, unless one of them came with it.
+    /// While the tables are cleared, the staged settings are those of a closed QP.
     pub(super) struct Contexts(qps: usize) {
         /// The clock.
         pub clock: Signal<In, Clock>,
@@ -63,10 +66,17 @@ new_block! {
         pub lookup: Signal<In, ForQp>,
         /// That peer.
         pub peer: Signal<Out, Peer>,
+        /// A QP whose peer a notice or a count must come from.
+        pub check: Signal<In, ForQp>,
+        /// That peer.
+        pub checked_peer: Signal<Out, Peer>,
         entries: Ram<Context, QP_BITS> = Ram::new(qps),
         new_peer: DFF<Peer>,
         recalling: DFF<bool>,
+        checking: DFF<bool>,
+        /// It serves checks too, so that the RAM has no more registers to reach.
         recalled: DFF<Context>,
+        comparing: DFF<bool>,
         compared: DFF<Comparison>,
         second_word: Signal<Local, Bits<32>>,
         entry: Signal<Local, Context>,
@@ -77,17 +87,20 @@ new_block! {
 #[kernel]
 impl Logic for Contexts {
     fn update(&mut self) {
-        dff_setup!(self, clock, new_peer, recalling, recalled, compared);
+        dff_setup!(self, clock, new_peer, recalling, checking, recalled, comparing, compared);
         clock!(self, clock, entries);
         let new_peer = self.new_peer.q.val();
         let staged = self.staged.val();
         let load = self.load.val();
         let clear = self.clear.val();
         let lookup = self.lookup.val();
+        let check = self.check.val();
+        let old = self.recalled.q.val();
 
         self.staged_peer.next = new_peer;
         self.comparison.next = self.compared.q.val();
         self.peer.next = self.entries.read_data.val().peer;
+        self.checked_peer.next = old.peer;
 
         self.second_word.next = staged.qp_peer_ip;
         if staged.qp_ipv6.any() {
@@ -112,28 +125,33 @@ impl Logic for Contexts {
             self.entries.write_address.next = clear.address;
         }
 
-        self.entries.read.next = lookup.valid || self.recall.val();
+        self.entries.read.next = lookup.valid || check.valid || self.recall.val();
         self.entries.read_address.next = load.qp;
         if lookup.valid {
             self.entries.read_address.next = lookup.qp;
+        } else if check.valid {
+            self.entries.read_address.next = check.qp;
         }
-        self.recalling.d.next = self.recall.val() && !lookup.valid;
-        if self.recalling.q.val() {
+        self.recalling.d.next = self.recall.val() && !lookup.valid && !check.valid;
+        self.checking.d.next = check.valid;
+        if self.recalling.q.val() || self.checking.q.val() {
             self.recalled.d.next = self.entries.read_data.val();
         }
 
-        let old = self.recalled.q.val();
+        self.comparing.d.next = self.recalling.q.val();
         self.differences.next = old.peer.ip ^ new_peer.ip;
-        self.compared.d.next.was_open = old.setup.algorithm.open;
-        self.compared.d.next.same_mac = old.peer.mac == new_peer.mac;
-        self.compared.d.next.same_local_qpn = old.peer.local_qpn == new_peer.local_qpn;
-        self.compared.d.next.same_peer = old.peer.is_ipv6 == new_peer.is_ipv6
-            && old.peer.qpn == new_peer.qpn
-            && old.peer.local_qpn == new_peer.local_qpn
-            && !self.differences.val().get_bits::<IPV4_BITS>(IPV4_IN_PEER).any()
-            && !(new_peer.is_ipv6
-                && (self.differences.val().get_bits::<32>(IPV4_IN_PEER + IPV4_BITS).any()
-                    || self.differences.val().get_bits::<IPV4_IN_PEER>(0).any()));
-        self.compared.d.next.same_settings = old.setup == load.setup;
+        if self.comparing.q.val() {
+            self.compared.d.next.was_open = old.setup.algorithm.open;
+            self.compared.d.next.same_mac = old.peer.mac == new_peer.mac;
+            self.compared.d.next.same_local_qpn = old.peer.local_qpn == new_peer.local_qpn;
+            self.compared.d.next.same_peer = old.peer.is_ipv6 == new_peer.is_ipv6
+                && old.peer.qpn == new_peer.qpn
+                && old.peer.local_qpn == new_peer.local_qpn
+                && !self.differences.val().get_bits::<IPV4_BITS>(IPV4_IN_PEER).any()
+                && !(new_peer.is_ipv6
+                    && (self.differences.val().get_bits::<32>(IPV4_IN_PEER + IPV4_BITS).any()
+                        || self.differences.val().get_bits::<IPV4_IN_PEER>(0).any()));
+            self.compared.d.next.same_settings = old.setup == load.setup;
+        }
     }
 }

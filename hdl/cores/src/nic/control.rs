@@ -9,7 +9,6 @@ use super::{Command, Sizing};
 use crate::common::prelude::*;
 use crate::common::{Access, AxiLite, AxiLitePort, File, new_block};
 use weir_law::Algorithms;
-use weir_model::nic::{Algorithm, address_of};
 
 new_block! {
     /// Holds the register files that all algorithms share, and serves the AXI4-Lite port.
@@ -69,11 +68,7 @@ new_block! {
         counter_file: File<NicCounters>,
         in_use: DFF<Qp>,
         last_in_use: DFF<Qp>,
-        qp_access: Signal<Local, Access>,
         capacity: Constant<Qp> = Constant::new(qps.to_bits()),
-        lacks_dcqcn: Constant<bool> = Constant::new(!algorithms.has(Algorithm::Dcqcn)),
-        qp_load: Constant<Address> = Constant::new(address_of("qp_load").to_bits()),
-        qp_update: Constant<Address> = Constant::new(address_of("qp_update").to_bits()),
     }
 }
 
@@ -124,16 +119,6 @@ impl Logic for Control {
         self.algorithm.next = self.decoder.algorithm.val();
         self.at_line_rate.next = self.decoder.at_line_rate.val();
 
-        // Without DCQCN, no file takes the write that would start a QP that falls back to it.
-        self.qp_access.next = self.axi_lite.access.val();
-        if self.lacks_dcqcn.val()
-            && self.decoder.falls_back.val()
-            && (self.axi_lite.access.val().address == self.qp_load.val()
-                || self.axi_lite.access.val().address == self.qp_update.val())
-        {
-            self.qp_access.next.writes_next = false;
-        }
-
         self.status_file.access.next = self.axi_lite.access.val();
         self.status_file.values.next = self.status.val();
         self.counter_file.reset.next = self.reset.val();
@@ -156,10 +141,10 @@ impl Logic for Control {
         self.lossy_file.access.next = self.axi_lite.access.val();
         self.lossy.next = self.lossy_file.values.val();
         self.qp_file.reset.next = self.reset.val();
-        self.qp_file.access.next = self.qp_access.val();
+        self.qp_file.access.next = self.axi_lite.access.val();
         self.staged.next = self.qp_file.values.val();
         self.command_file.reset.next = self.reset.val();
-        self.command_file.access.next = self.qp_access.val();
+        self.command_file.access.next = self.axi_lite.access.val();
 
         self.sizing.next.capacity = capacity;
         self.sizing.next.last_qp = capacity - 1;

@@ -3,17 +3,19 @@
 use super::registers::PortSettings;
 use crate::common::layout::{IP, LATE_BTH, TAG, TAGGED_IP, bth, ethernet, ipv6, length, udp, wire};
 use crate::common::prelude::*;
-use crate::common::{Beat, IP_END_BITS, record};
+use crate::common::{Beat, IP_END_BITS, NoticeBody, record};
 
 /// The last byte of the UDP destination port, behind a tag.
 const LAST_PORT_BYTE: usize = (TAGGED_IP + ipv6::UDP + udp::DESTINATION_PORT) / 8 + 1;
 
 record! {
-    /// What a BTH and an AETH say, beside the QP number.
+    /// What a BTH says, beside which QP it is for, and an AETH or a notice's body.
     pub(super) struct Transport {
         opcode: BthOpcode,
         psn: Psn,
         syndrome: Bits<8>,
+        is_for_qp_0: bool,
+        notice: NoticeBody,
     }
 
     /// What `weir_model::classify::classify_dual_stack` adds. The rest means something only if it `is_ipv6`.
@@ -44,7 +46,7 @@ record! {
     }
 }
 
-/// Parses IPv6 without extension headers, UDP, BTH and AETH, which span a frame's first two beats.
+/// Parses IPv6 without extension headers, UDP, BTH, AETH and a notice, which span a frame's first two beats.
 ///
 /// `summary` follows a frame's last `beat` by three cycles, as the parser's does. It never stalls.
 #[derive(Module, Default)]
@@ -131,9 +133,15 @@ impl Logic for Ipv6Parser {
                 self.transport.d.next.opcode = beat.data.get_bits::<OPCODE_BITS>(LATE_BTH + bth::OPCODE);
                 self.transport.d.next.psn = beat.data.get_bits::<PSN_BITS>(LATE_BTH + bth::PSN);
                 self.transport.d.next.syndrome = beat.data.get_bits::<8>(LATE_BTH + bth::AETH_SYNDROME);
+                self.transport.d.next.is_for_qp_0 = !beat.data.get_bits::<QPN_BITS>(LATE_BTH + bth::QPN).any();
+                self.transport.d.next.notice.load = beat.data.get_bits::<LOAD_BITS>(LATE_BTH + bth::NOTICE_LOAD);
+                self.transport.d.next.notice.share = beat.data.get_bits::<24>(LATE_BTH + bth::NOTICE_SHARE);
             } else {
                 self.transport.d.next.psn = beat.data.get_bits::<PSN_BITS>(LATE_BTH + bth::PSN - TAG);
                 self.transport.d.next.syndrome = beat.data.get_bits::<8>(LATE_BTH + bth::AETH_SYNDROME - TAG);
+                self.transport.d.next.is_for_qp_0 = !beat.data.get_bits::<QPN_BITS>(LATE_BTH + bth::QPN - TAG).any();
+                self.transport.d.next.notice.load = beat.data.get_bits::<LOAD_BITS>(LATE_BTH + bth::NOTICE_LOAD - TAG);
+                self.transport.d.next.notice.share = beat.data.get_bits::<24>(LATE_BTH + bth::NOTICE_SHARE - TAG);
             }
         }
 
@@ -152,6 +160,8 @@ impl Logic for Ipv6Parser {
         self.decoded.d.next.end = bit_cast::<IP_END_BITS, _>(self.payload_length.val()) + self.headers_length.val();
         self.decoded.d.next.transport = self.transport.q.val();
         self.decoded.d.next.transport.psn = swap_bytes::<24>(self.transport.q.val().psn);
+        self.decoded.d.next.transport.notice.load = swap_bytes::<16>(self.transport.q.val().notice.load);
+        self.decoded.d.next.transport.notice.share = swap_bytes::<24>(self.transport.q.val().notice.share);
         self.delayed.d.next = self.decoded.q.val();
     }
 }

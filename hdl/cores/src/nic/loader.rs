@@ -45,6 +45,8 @@ pub(super) struct Loader {
     pub line_rate: Signal<In, Mbps>,
     /// Reads what the QP in `load` has.
     pub recall: Signal<Out, bool>,
+    /// It does so in the next cycle.
+    pub will_recall: Signal<Out, bool>,
     /// How the staged settings compare with the QP's.
     pub comparison: Signal<In, Comparison>,
     /// The QP in `load` takes the staged settings now.
@@ -128,7 +130,8 @@ impl Logic for Loader {
             self.asked.d.next.valid = false;
         }
 
-        // The control builder never looks a QP up in two cycles in a row, so one of these two recalls gets through.
+        // Other blocks never read the table in both of these cycles, so one of the two recalls gets through.
+        self.will_recall.next = command.loads || command.updates || steps.get_bit(0);
         self.recall.next = steps.get_bits::<2>(0).any();
         self.store.next = steps.get_bit(4);
         self.keeps_law.next = loading.setup.algorithm.open

@@ -23,8 +23,10 @@ mod global_pause;
 mod icrc;
 mod ipv6;
 mod loader;
+mod notice;
 mod notification;
 mod pacer;
+mod peer_check;
 mod ports;
 mod reaction;
 mod receiver;
@@ -62,11 +64,12 @@ use contexts::Contexts;
 use control::Control;
 use counters::CounterEvents;
 use dart::{DartReceiver, DartRegisters};
-use directory::Numbers;
+use directory::{Listing, Numbers, PeerHash};
 use effective_rate::EffectiveRate;
 use loader::Loader;
 use notification::Notification;
 use pacer::Pacer;
+use peer_check::PeerCheck;
 use reaction::Reaction;
 use receiver::Receiver;
 use records::{Arrival, Command, Count, Excuse, ForQp, Happening, Limit, Load, Part, QpSetup};
@@ -161,12 +164,15 @@ new_block! {
         pacer_timebase: Timebase = Timebase::build(),
         parser: Parser = Parser::build(),
         pause_timers: PauseTimers,
-        receiver: Receiver = Receiver::build(qps, finds_qps(algorithms, attach)),
+        receiver: Receiver = Receiver::build(qps, finds_qps(algorithms, attach), algorithms.has_directory()),
         numbers: Optional<Numbers> = Optional::new(finds_qps(algorithms, attach), Numbers::build(qps)),
         notification: Optional<Notification> =
             Optional::new(algorithms.sends_cnps(), Notification::build(qps)),
         reaction: Reaction = Reaction::build(qps, algorithms.has(Algorithm::Dcqcn), finds_qps(algorithms, attach)),
         directory: Optional<Directory> = Optional::new(algorithms.has_directory(), Directory::build(qps)),
+        peer_hash: Optional<PeerHash> =
+            Optional::new(algorithms.has_directory() || attach == Attach::Inline, PeerHash::build()),
+        peer_check: Optional<PeerCheck> = Optional::new(algorithms.has_directory(), PeerCheck::build()),
         shell: Optional<Shell> = Optional::new(algorithms.has_laws(), Shell::of(qps, algorithms)),
         dart: Optional<DartReceiver> = Optional::new(algorithms.hear(Kind::Count), DartReceiver::build(qps)),
         pacer: Pacer = Pacer::build(qps, algorithms, attach),
@@ -193,6 +199,8 @@ new_block! {
         link_is_paused: DFF<bool>,
         /// What the pacer takes a packet's headers and gap to be.
         overhead: Signal<Local, Overhead>,
+        /// The QP that is being loaded, for the directory and for the wrapper's.
+        listing: Signal<Local, Listing>,
         is_inline: Constant<bool> = Constant::new(attach == Attach::Inline),
         identity: Constant<Register> =
             Constant::new(if attach == Attach::Inline { inline::IDENTITY } else { weir_model::nic::IDENTITY }.to_bits()),
@@ -246,6 +254,7 @@ impl Logic for Nic {
         clock!(self, clock, law_registers, dart_registers, loader, contexts, numbers, effective_rate, receive_clearer);
         clock!(self, clock, control, clearer, timebase, parser, pause_timers, receiver, notification, reaction, pacer);
         clock!(self, clock, pacer_timebase, directory, shell, dart, control_builder, frame_intake, lanes, merge);
+        clock!(self, clock, peer_hash, peer_check);
         self.commit_frame.next = self.receiver.commit.val();
         self.commit_notification.next = notification_commit;
         self.commit_law.next = reaction_commit;
@@ -323,6 +332,7 @@ impl Logic for Nic {
         self.contexts.recall.next = self.loader.recall.val();
         self.contexts.store.next = self.loader.store.val();
         self.contexts.lookup.next = self.control_builder.lookup.val();
+        self.contexts.check.next = self.peer_check.lookup.val();
 
         self.clearer.reset.next = self.clearer_reset.q.val();
         self.timebase.reset.next = self.dcqcn_reset.q.val();
@@ -395,14 +405,30 @@ impl Logic for Nic {
         self.reaction.hold.next = self.pacer.updates_pile_up.val();
         self.reaction.watch_qp.next = self.control.port.val().watch_qp;
 
+        self.peer_hash.start.next = command.loads || command.updates;
+        self.peer_hash.address.next = self.contexts.staged_peer.val().ip;
+        self.listing.next.qp = load.qp;
+        self.listing.next.is_listed = load.setup.algorithm.is_listed;
+        self.listing.next.is_ipv6 = load.setup.ipv6;
+        self.listing.next.ip = staged.qp_peer_ip;
+        if load.setup.ipv6 {
+            self.listing.next.ip = self.peer_hash.hash.val();
+        }
+        self.listing.next.qpn = staged.qp_peer_qpn;
+
         self.directory.reset.next = self.shell_reset.q.val();
         self.directory.sizing.next = self.control.sizing.val();
         self.directory.query.next = self.receiver.query.val();
-        self.directory.listing.next.qp = load.qp;
-        self.directory.listing.next.is_listed = load.setup.algorithm.is_listed;
-        self.directory.listing.next.ip = staged.qp_peer_ip;
-        self.directory.listing.next.qpn = staged.qp_peer_qpn;
+        self.directory.listing.next = self.listing.val();
         self.directory.relist.next = self.loader.relist.val();
+
+        self.peer_check.reset.next = self.shell_reset.q.val();
+        self.peer_check.query.next = self.receiver.query.val();
+        self.peer_check.source.next = self.receiver.source.val();
+        self.peer_check.found.next = self.directory.answer.val();
+        self.peer_check.is_good.next = self.receiver.is_told.val();
+        self.peer_check.peer.next = self.contexts.checked_peer.val();
+        self.peer_check.will_recall.next = self.loader.will_recall.val();
 
         self.shell.reset.next = self.shell_reset.q.val();
         for i in 0..self.law_registers.values.len() {
@@ -412,7 +438,7 @@ impl Logic for Nic {
         self.shell.now.next = now.tick;
         self.shell.body.next = self.receiver.body.val();
         self.shell.is_count.next = self.receiver.is_count.val();
-        self.shell.answer.next = self.directory.answer.val();
+        self.shell.answer.next = self.peer_check.answer.val();
         self.shell.cnp.next = self.receiver.cnp.val();
         self.shell.load.next = load;
         self.shell.load.next.valid = self.loader.starts_law.val();
@@ -465,6 +491,7 @@ impl Logic for Nic {
         self.control_builder.port.next = self.control.port.val();
         self.control_builder.settings.next = self.control.notification.val();
         self.control_builder.peer_found.next = self.contexts.peer.val();
+        self.control_builder.hold.next = self.peer_check.holds_builder.val();
         self.control_builder.request.next.valid = notification_commit.sent;
         self.control_builder.request.next.qp = notification_commit.qp;
         self.control_builder.count.next = self.dart.count.val();
@@ -513,12 +540,8 @@ impl Logic for Nic {
         self.to_wrapper.next.change.only_flushes = command.flushes;
         self.to_wrapper.next.change.is_busy = self.loader.busy.val();
         self.to_wrapper.next.change.flushes = load.flushes;
-        self.to_wrapper.next.change.listing.qp = load.qp;
+        self.to_wrapper.next.change.listing = self.listing.val();
         self.to_wrapper.next.change.listing.is_listed = load.setup.algorithm.open;
-        self.to_wrapper.next.change.listing.qpn = staged.qp_peer_qpn;
-        self.to_wrapper.next.change.listing.ip = staged.qp_peer_ip;
-        self.to_wrapper.next.change.is_ipv6 = load.setup.ipv6;
-        self.to_wrapper.next.change.ipv6 = self.contexts.staged_peer.val().ip;
         self.to_wrapper.next.line_rate = self.control.port.val().line_rate;
         self.to_wrapper.next.sizing = self.control.sizing.val();
         self.to_wrapper.next.now = now.tick;

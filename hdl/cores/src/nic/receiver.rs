@@ -5,6 +5,7 @@ use super::directory::{Numbered, Query};
 use super::global_pause::GlobalPause;
 use super::icrc::IcrcCheck;
 use super::ipv6::{Ipv6Parser, Transport};
+use super::notice::NoticeParser;
 use super::registers::PortSettings;
 use super::reth::RethParser;
 use super::source_check::SourceCheck;
@@ -80,7 +81,7 @@ record! {
         is_roce: bool,
         is_for_us: bool,
         is_cnp: bool,
-        /// It is a whole notice or count, so far as its other headers go.
+        /// It is a notice or a count, so far as its BTH goes.
         is_feedback: bool,
         is_count: bool,
         is_intact: bool,
@@ -97,9 +98,10 @@ record! {
 new_block! {
     /// Sorts each frame, checks its source and the ICRC of a CNP, a notice or a count, and maps QP numbers to indices.
     ///
-    /// `query` and its `body` follow a `summary` by one cycle, and the outputs that need the frame's QP by five. It takes
-    /// one in each cycle, and never stalls. Unless it `finds_qps`, all RoCEv2 for this NIC is passed.
-    pub(super) struct Receiver(qps: usize, finds_qps: bool) {
+    /// `query` comes two cycles before a `summary`. `body` follows that by one, `source` by three, `is_told` by four, and
+    /// the outputs that need the frame's QP by five. It takes one in each cycle, and never stalls.
+    /// Unless it `finds_qps`, all RoCEv2 for this NIC is passed.
+    pub(super) struct Receiver(qps: usize, finds_qps: bool, has_directory: bool) {
         /// The clock.
         pub clock: Signal<In, Clock>,
         /// Synchronous and active high.
@@ -136,8 +138,12 @@ new_block! {
         pub cnp: Signal<Out, ForQp>,
         /// A marked packet has come for this QP.
         pub mark: Signal<Out, ForQp>,
-        /// The peer that a notice or a count comes from.
+        /// The peer that a notice or a count comes from, before the frame is known to be good.
         pub query: Signal<Out, Query>,
+        /// The frame's IPv6 source, in the wire's byte order.
+        pub source: Signal<Out, Ipv6>,
+        /// It is an intact notice or count for this NIC.
+        pub is_told: Signal<Out, bool>,
         /// What a notice or a count says.
         pub body: Signal<Out, NoticeBody>,
         /// That is a count, and not a notice.
@@ -150,6 +156,7 @@ new_block! {
         pub packet: Signal<Out, Packet>,
         ipv6_parser: Ipv6Parser,
         reth_parser: RethParser,
+        notice_parser: Optional<NoticeParser> = Optional::new(has_directory, NoticeParser::build()),
         icrc_check: Optional<IcrcCheck> = Optional::new(finds_qps, IcrcCheck::build()),
         source_check: Optional<SourceCheck> = Optional::new(finds_qps, SourceCheck::build(qps)),
         passes_all: Constant<bool> = Constant::new(!finds_qps),
@@ -168,7 +175,6 @@ new_block! {
         had_wrong_source: DFF<bool>,
         is_cnp: DFF<bool>,
         is_packet: DFF<bool>,
-        source: DFF<Ipv4>,
         notice: DFF<NoticeBody>,
         arrived: DFF<Arrival>,
         parted: DFF<Part>,
@@ -190,9 +196,10 @@ new_block! {
 #[kernel]
 impl Logic for Receiver {
     fn update(&mut self) {
-        dff_setup!(self, clock, inside, at_second, facts, sorted, had_unknown_qp, is_cnp, source, notice);
+        dff_setup!(self, clock, inside, at_second, facts, sorted, had_unknown_qp, is_cnp, notice);
         dff_setup!(self, clock, had_wrong_source, arrived, parted, is_packet);
         clock!(self, clock, ipv6_parser, reth_parser, icrc_check, source_check, global_pause, waiting);
+        clock!(self, clock, notice_parser);
         let found = self.facts.q.val();
         let facts = self.waiting.late.val();
         let origin = self.source_check.origin.val();
@@ -215,9 +222,8 @@ impl Logic for Receiver {
         self.mark.next.valid = self.arrived.q.val().marked;
         self.mark.next.qp = bit_cast::<QP_BITS, _>(self.sorted.q.val().qp);
         self.number.next = self.source_check.query.val();
-        self.query.next.valid = found.is_feedback && found.is_for_us && found.is_intact;
-        self.query.next.ip = self.source.q.val();
-        self.query.next.qpn = found.psn;
+        self.query.next = self.notice_parser.query.val();
+        self.source.next = self.source_check.late_source.val();
         self.body.next = self.notice.q.val();
         self.is_count.next = found.is_count;
         self.arrival.next = self.arrived.q.val();
@@ -239,6 +245,10 @@ impl Logic for Receiver {
         self.reth_parser.beat.next = beat;
         self.reth_parser.at_first.next = !inside;
         self.reth_parser.at_second.next = self.at_second.q.val();
+        self.notice_parser.beat.next = beat;
+        self.notice_parser.at_first.next = !inside;
+        self.notice_parser.at_second.next = self.at_second.q.val();
+        self.notice_parser.source.next = self.source_check.source.val();
         self.icrc_check.beat.next = beat;
         self.icrc_check.at_first.next = !inside;
         self.icrc_check.at_second.next = self.at_second.q.val();
@@ -268,19 +278,20 @@ impl Logic for Receiver {
             self.facts.d.next.is_for_us = ipv6.is_for_us;
             self.facts.d.next.is_intact = ipv6.has_cnp_length && self.icrc_check.good.val();
             self.facts.d.next.is_marked = ipv6.is_marked;
-            self.facts.d.next.reth_length = 0.into();
         } else {
             self.transport.next.opcode = summary.opcode;
             self.transport.next.psn = summary.psn;
             self.transport.next.syndrome = summary.syndrome;
+            self.transport.next.is_for_qp_0 = !summary.qpn.any();
+            self.transport.next.notice = self.notice_body.val();
             self.facts.d.next.is_cut_short = false;
             self.facts.d.next.is_roce = summary.kind == Kind::Roce;
             self.facts.d.next.is_for_us = summary.destination == port.ip_address;
             self.facts.d.next.is_intact =
                 summary.ip_length == length::IPV4 + length::CONTROL_UDP && self.icrc_check.good.val();
             self.facts.d.next.is_marked = summary.ecn.all();
-            self.facts.d.next.reth_length = self.reth_parser.length.val();
         }
+        self.facts.d.next.reth_length = self.reth_parser.length.val();
         self.early_opcodes.opcode.next = self.transport.val().opcode;
         if !self.early_opcodes.sets.val().is_connected_data {
             self.facts.d.next.is_marked = false;
@@ -289,12 +300,10 @@ impl Logic for Receiver {
         self.facts.d.next.integrity = summary.integrity;
         self.facts.d.next.is_pause = summary.kind == Kind::Pause || self.global_pause.is_pause.val();
         self.facts.d.next.is_cnp = self.transport.val().opcode == self.cnp_opcode.val();
-        self.facts.d.next.is_count = summary.opcode == self.count_opcode.val();
-        self.facts.d.next.is_feedback = summary.valid
-            && summary.integrity == Integrity::Good
-            && summary.kind == Kind::Roce
-            && (summary.opcode == self.notice_opcode.val() || summary.opcode == self.count_opcode.val())
-            && !summary.qpn.any();
+        self.facts.d.next.is_count = self.transport.val().opcode == self.count_opcode.val();
+        self.facts.d.next.is_feedback = (self.transport.val().opcode == self.notice_opcode.val()
+            || self.transport.val().opcode == self.count_opcode.val())
+            && self.transport.val().is_for_qp_0;
         if self.passes_all.val() {
             self.facts.d.next.is_marked = false;
             self.facts.d.next.is_cnp = false;
@@ -302,8 +311,7 @@ impl Logic for Receiver {
         }
         if summary.valid {
             self.facts.d.next.wire_bytes = summary.length + self.wire_overhead.val();
-            self.source.d.next = summary.source;
-            self.notice.d.next = self.notice_body.val();
+            self.notice.d.next = self.transport.val().notice;
             self.facts.d.next.opcode = self.transport.val().opcode;
             self.facts.d.next.psn = self.transport.val().psn;
             self.facts.d.next.syndrome = self.transport.val().syndrome;
@@ -347,6 +355,7 @@ impl Logic for Receiver {
         }
         self.is_good.next = facts.valid && facts.integrity == Integrity::Good && !facts.is_cut_short;
         self.is_ours.next = self.is_good.val() && facts.is_roce && facts.is_for_us;
+        self.is_told.next = self.is_ours.val() && facts.is_feedback && facts.is_intact;
         self.cuts.next = self.is_ours.val() && facts.is_cnp && facts.is_intact;
         self.marks.next = self.is_ours.val() && facts.is_marked && !facts.is_feedback;
         self.had_unknown_qp.d.next = !origin.is_known && (self.cuts.val() || self.marks.val());
@@ -373,7 +382,6 @@ impl Logic for Receiver {
             self.inside.d.next = false;
             self.at_second.d.next = false;
             self.facts.d.next.valid = false;
-            self.facts.d.next.is_feedback = false;
             self.sorted.d.next.fate = Fate::None;
             self.had_unknown_qp.d.next = false;
             self.had_wrong_source.d.next = false;

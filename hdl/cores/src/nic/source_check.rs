@@ -28,11 +28,10 @@ record! {
         ip: Ipv6,
     }
 
-    struct Source {
-        tagged: bool,
+    pub(super) struct Source {
         is_ipv6: bool,
-        /// The frame's bytes 22 to 41, which hold its source in each layout. An IPv4 one is a word further on.
-        bytes: Bits<{ TAG + IPV6_BITS }>,
+        /// In the wire's byte order. An IPv4 address is the second word.
+        ip: Ipv6,
     }
 }
 
@@ -65,6 +64,10 @@ new_block! {
         pub numbered: Signal<In, Numbered>,
         /// The frame's QP, and whether it is that QP's.
         pub origin: Signal<Out, Origin>,
+        /// The frame's source, from the cycle after its first beat.
+        pub source: Signal<Out, Source>,
+        /// That address, five cycles later.
+        pub late_source: Signal<Out, Ipv6>,
         peers: Ram<Expected, QP_BITS> = Ram::new(qps),
         number: DFF<Qpn>,
         addressed: DFF<Source>,
@@ -76,9 +79,7 @@ new_block! {
         entry: Signal<Local, Expected>,
         /// The QP number, in the wire's byte order.
         qpn: Signal<Local, Qpn>,
-        /// The words of the source that are the peer's, at either place: that takes less logic than aligning them.
-        plain_matches: Signal<Local, Bits<4>>,
-        tagged_matches: Signal<Local, Bits<4>>,
+        /// The words of the source that are the peer's.
         matches: Signal<Local, Bits<4>>,
     }
 }
@@ -97,6 +98,8 @@ impl Logic for SourceCheck {
         let expected = self.expected.q.val();
 
         self.origin.next = self.checked.q.val();
+        self.source.next = self.addressed.q.val();
+        self.late_source.next = compared.ip;
         self.entry.next.has_own_number = self.load.val().setup.algorithm.open && peer.local_qpn.any();
         self.entry.next.is_known =
             self.load.val().setup.algorithm.open && (peer.is_ipv6 || peer.ip.get_bits::<IPV4_BITS>(IPV4_IN_PEER).any());
@@ -125,13 +128,14 @@ impl Logic for SourceCheck {
             self.number.d.next = self.qpn.val();
         }
         self.query.next.valid = beat.valid && beat.last;
+        self.query.next.is_ipv6 = false;
         self.query.next.ip = 0.into();
         self.query.next.qpn = swap_bytes::<24>(self.qpn.val());
         if beat.valid && at_first {
-            self.addressed.d.next.tagged = beat.tagged;
-            self.addressed.d.next.bytes = beat.data.get_bits::<{ TAG + IPV6_BITS }>(IP + ipv6::SOURCE);
+            self.addressed.d.next.ip = beat.data.get_bits::<IPV6_BITS>(IP + ipv6::SOURCE);
             self.addressed.d.next.is_ipv6 = beat.data.get_bit(ethernet::IS_IPV6);
             if beat.tagged {
+                self.addressed.d.next.ip = beat.data.get_bits::<IPV6_BITS>(TAGGED_IP + ipv6::SOURCE);
                 self.addressed.d.next.is_ipv6 = beat.data.get_bit(TAG + ethernet::IS_IPV6);
             }
         }
@@ -143,21 +147,12 @@ impl Logic for SourceCheck {
         self.answers.early.next = self.numbered.val();
         self.expected.d.next = self.peers.read_data.val();
 
-        self.plain_matches.next = 0.into();
-        self.tagged_matches.next = 0.into();
+        self.matches.next = 0.into();
         for i in 0..4 {
-            self.plain_matches.next = self
-                .plain_matches
+            self.matches.next = self
+                .matches
                 .val()
-                .replace_bit(i, compared.bytes.get_bits::<32>(32 * i) == expected.ip.get_bits::<32>(32 * i));
-            self.tagged_matches.next = self
-                .tagged_matches
-                .val()
-                .replace_bit(i, compared.bytes.get_bits::<32>(TAG + 32 * i) == expected.ip.get_bits::<32>(32 * i));
-        }
-        self.matches.next = self.plain_matches.val();
-        if compared.tagged {
-            self.matches.next = self.tagged_matches.val();
+                .replace_bit(i, compared.ip.get_bits::<32>(32 * i) == expected.ip.get_bits::<32>(32 * i));
         }
         self.checked.d.next.qp = answer.qp;
         self.checked.d.next.is_known = answer.qp < bit_cast::<QPN_BITS, _>(self.sizing.val().in_use)

@@ -28,9 +28,6 @@ record! {
         flushes: bool,
         /// The QP, and its peer if it is open.
         listing: Listing,
-        /// The peer has this address, and not the one in `listing`.
-        is_ipv6: bool,
-        ipv6: Ipv6,
     }
 
     pub(crate) struct ToWrapper {

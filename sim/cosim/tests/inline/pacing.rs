@@ -1,8 +1,8 @@
 //! Rates and windows, for an engine that knows of neither.
 
 use crate::rig::*;
-use weir_model::frame::{Opcode, Path, Roce};
-use weir_model::nic::Algorithm;
+use weir_model::frame::{Count, Notice, Opcode, Path, Roce};
+use weir_model::nic::{Algorithm, PacedRate};
 
 fn fixed(mbps: u32) -> Rig {
     Rig::new(&SMALL, &setup(1, Algorithm::Fixed, |qp| qp.qp_rate = mbps))
@@ -17,6 +17,26 @@ fn windowed() -> Rig {
 
 fn write(rig: &mut Rig, psns: std::ops::Range<u32>) {
     psns.for_each(|psn| rig.send(outgoing(0, Opcode::WRITE_MIDDLE, psn, 1024)));
+}
+
+#[test]
+fn a_notice_or_a_count_over_ipv6_paces_its_qp() {
+    let (share, own) = (PacedRate::mbps(10_000), Path::between(OWN, PEER, 24));
+    let forth = Path { source_ip: OWN_IPV6, dest_ip: PEER_IPV6, ..own };
+    let notice = Roce::notice(forth, PEER_QPN_BASE, 6, Notice::new(4096, share));
+    let count = Roce::count(notice.path, PEER_QPN_BASE, Count::new(2, share));
+    for (algorithm, told) in [(Algorithm::Encc, notice), (Algorithm::Dart, count)] {
+        let setup = setup(1, algorithm, |qp| {
+            qp.set_peer_address(PEER_IPV6);
+            qp.qp_round_trip = 400;
+        });
+        let mut rig = Rig::new(&SMALL, &setup);
+        rig.receive(told);
+        rig.run(100);
+        (0..20).for_each(|psn| rig.send(Roce { path: forth, ..outgoing(0, Opcode::WRITE_MIDDLE, psn, 1024) }));
+        rig.run(20 * US);
+        assert!((rig.gbps(0, 0) / 10.0 - 1.0).abs() < 0.02, "{algorithm:?}: {}", rig.gbps(0, 0));
+    }
 }
 
 #[test]

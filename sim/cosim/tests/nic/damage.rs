@@ -13,6 +13,7 @@ on_each_backend!(
     any_flipped_bit_under_the_icrc_voids_an_ipv6_cnp,
     any_flipped_bit_under_the_icrc_voids_a_notice,
     any_flipped_bit_under_the_icrc_voids_a_count,
+    any_flipped_bit_under_the_icrc_voids_an_ipv6_notice_or_count,
     a_bad_frame_from_the_transport_loses_only_itself,
     a_reset_in_mid_frame_does_no_harm,
 );
@@ -134,12 +135,20 @@ fn any_flipped_bit_under_the_icrc_voids_a_cnp(backend: Backend) {
 }
 
 fn any_flipped_bit_under_the_icrc_voids_an_ipv6_cnp(backend: Backend) {
-    let cnp = over_ipv6(cnp_for(0));
+    flip_each_bit_over_ipv6(backend, Algorithm::Dcqcn, cnp_for(0));
+}
+
+fn any_flipped_bit_under_the_icrc_voids_an_ipv6_notice_or_count(backend: Backend) {
+    flip_each_bit_over_ipv6(backend, Algorithm::Encc, notice_from(&qp(0, Algorithm::Encc), MILD));
+    flip_each_bit_over_ipv6(backend, Algorithm::Dart, count_for(0, Count::new(2, PacedRate::mbps(9000))));
+}
+
+fn flip_each_bit_over_ipv6(backend: Backend, algorithm: Algorithm, roce: Roce) {
     for vlan in [None, Some(Vlan::default())] {
-        let frame = bytes(Roce { path: Path { vlan, ..cnp.path }, ..cnp });
+        let frame = from(PEER_IPV6, vlan, roce);
         // Of byte 0, the low half is the traffic class's.
         let is_outside = |bit: usize| bit < 4 || [1, 2, 3, 7, 46, 47, 52].contains(&(bit / 8));
-        let (mut rig, mut qp) = (touchy(backend), qp(0, Algorithm::Dcqcn));
+        let (mut rig, mut qp) = (touchy(backend), qp(0, algorithm));
         qp.set_peer_address(PEER_IPV6);
         rig.node.load(&qp).unwrap();
         rig.run(120);

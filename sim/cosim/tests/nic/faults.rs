@@ -20,7 +20,7 @@ pub(crate) const fn fault(name: &'static str, [module, right, wrong, subject]: [
     Fault { name, module, right, wrong, subject }
 }
 
-static FAULTS: [Fault; 54] = [
+static FAULTS: [Fault; 57] = [
     fault(
         "a wrong shift in the rate cut",
         ["rates", "taken_product[39:16]", "{1'b0, taken_product[39:17]}", "QP 0, rate"],
@@ -85,7 +85,7 @@ static FAULTS: [Fault; 54] = [
     ),
     fault(
         "a directory that ignores the address",
-        ["way_56", "slot_key == key", "slot_key[23:0] == key[23:0]", "whether its law hears"],
+        ["way_57", "slot_key == key", "slot_key[23:0] == key[23:0]", "whether its law hears"],
     ),
     fault("a wrong pull to the share", ["law_pipeline", "parameters_1[2:0]", "3'd7", "QP 3, its limit in"]),
     fault(
@@ -132,6 +132,12 @@ static FAULTS: [Fault; 54] = [
     fault("an IPv6 mark that is missed", ["ipv6_parser", "&header_ecn", "1'b0", "a received frame's fate"]),
     fault("an ICRC that passes unchecked", ["icrc_check", "!(|wrong)", "1'b1", "a received frame's fate"]),
     fault("an IPv6 CNP without its source", ["word_maker", "making_ipv6[2]", "1'b0", "or the CNP"]),
+    fault("a stranger with the peer's hash", ["peer_check", "!(|wrong)", "1'b1", "whether its law hears"]),
+    fault("an IPv6 peer that is listed by half its address", ["peer_hash", "!turn[0]", "turn[3]", "the shell's event"]),
+    fault(
+        "an IPv6 WRITE that earns nothing",
+        ["reth_parser", "beat_keep[29]", "1'b0", "QP 7, whether it is in the set"],
+    ),
     fault("a stranger that passes", ["receiver", "!source_check_origin_is_wrong_source", "1'b1", "the QP of a CNP"]),
     fault("a flush that frees no window", ["ledger", "reading_event == PACER_EVENT_FLUSH", "1'b0", "QP 1, whether"]),
     fault("a surplus answer that is not counted", ["unanswered", "!answered", "1'b0", "transport_surplus_answers"]),
@@ -153,17 +159,19 @@ impl Fault {
 /// A paced QP that gets a CNP, a QP that fills its window exactly, a mark, a pause, a QP that fills the link,
 /// and then an ACK, its CNPs, losses, and gaps among marks. Then a QP under ENCC gets strangers' notices, its own, and a CNP.
 /// Two QPs of one host under Dart get counts, a mark, and the end of a message, and one gets data at three paces.
-/// Last, a QP with an IPv6 peer gets a mark, a damaged CNP and a stranger's.
+/// Last, a QP with an IPv6 peer gets a mark, a damaged CNP and a stranger's. Another gets a count,
+/// a stranger's, and a WRITE.
 /// A global pause holds a CNP up, and software flushes a QP and watches another.
 fn run(design: &Design) -> Result<(), Error> {
-    let mut setup = setup(7, Algorithm::Dcqcn, |qp| {
+    let mut setup = setup(8, Algorithm::Dcqcn, |qp| {
         (qp.qp_rate, qp.qp_window, qp.qp_priority) =
             [(10_000, 0, 3), (10_000, 2048, 3), (0, 0, 5), (0, 0, 1)][qp.qp_load.min(3) as usize];
     });
     setup.qps[3].qp_algorithm = Algorithm::Encc as u32;
     setup.qps[4..6].iter_mut().for_each(|qp| qp.qp_algorithm = Algorithm::Dart as u32);
     setup.qps[5].qp_round_trip = 12;
-    setup.qps[6].set_peer_address(PEER_IPV6);
+    setup.qps[6..].iter_mut().for_each(|qp| qp.set_peer_address(PEER_IPV6));
+    setup.qps[7].qp_algorithm = Algorithm::Dart as u32;
     (setup.lossy, setup.algorithms.dart.dart_hold) = (all_features(), 25);
     setup.algorithms.dcqcn.slow_restart_period = 2;
     let mut rig = Rig::on(design.bench(Backend::Compiled)?, &setup)?;
@@ -220,6 +228,11 @@ fn run(design: &Design) -> Result<(), Error> {
     rig.node.receive(&bytes(over_ipv6(mark(6))), false);
     rig.node.receive(&[&ipv6_cnp(6)[..90], &[0; 4]].concat(), false);
     rig.node.receive(&cnp(6), false);
+    rig.try_run(200)?;
+    for source in [PEER_IPV6, same_hash(PEER_IPV6, 50)] {
+        rig.node.receive(&from(source, None, count_for(7, Count::new(2, PacedRate::mbps(9000)))), false);
+    }
+    rig.node.receive(&bytes(over_ipv6(write(7, 1 << 20))), false);
     rig.try_run(200)?;
     for frame in [global_pause(MAC_CONTROL, 200), marked(0)] {
         rig.node.receive(&frame, false);

@@ -114,7 +114,7 @@ fn random_frame(random: &mut Pcg32, setup: &NicSetup, qp: u16, notices: u32) -> 
     }
     let source =
         if random.random_ratio(1, 8) { any_of(random, &[PEER.ip().into(), PEER_IPV6, OWN.ip().into()]) } else { peer };
-    (roce.path.source_ip, roce.path.dest_ip) = (source, if source.is_ipv6() { OWN_IPV6 } else { OWN.ip().into() });
+    (roce.path.source_ip, roce.path.dest_ip) = (source, own_like(source));
     if random.random_ratio(notices, 8) {
         let loads = [any_size(random, 16), random.random_range(500..1100), 959, 960];
         let told = Notice::new(any_of(random, &loads) as u16, PacedRate(any_size(random, 24)));
@@ -122,9 +122,8 @@ fn random_frame(random: &mut Pcg32, setup: &NicSetup, qp: u16, notices: u32) -> 
         if random.random_ratio(1, 3) {
             roce = count_for(qp, Count::new(told.load, told.share));
         }
-        if random.random_ratio(1, 5) {
-            roce = over_ipv6(roce);
-        }
+        let source = if random.random_ratio(1, 8) { same_hash(source, random.random_range(0..96)) } else { source };
+        (roce.path.source_ip, roce.path.dest_ip) = (source, own_like(source));
     }
     roce.path.vlan = random.random_ratio(1, 4).then_some(Vlan { priority: 3, id: 7 });
     let mut frame = bytes(roce);
@@ -299,7 +298,7 @@ fn lockstep_holds_with_algorithms_left_out() {
         let mut setup = random_setup(choice, 5);
         let kept = Algorithm::ALL.into_iter().filter(|&algorithm| algorithms.has(algorithm)).rev().cycle();
         for (qp, algorithm) in setup.qps.iter_mut().zip(kept) {
-            (qp.qp_algorithm, qp.qp_ipv6) = (algorithm as u32, 0);
+            qp.qp_algorithm = algorithm as u32;
         }
         let design = design_with(64, algorithms).unwrap();
         let bench = || design.bench(Backend::Compiled).unwrap();
@@ -307,10 +306,9 @@ fn lockstep_holds_with_algorithms_left_out() {
         rig.random = Pcg32::seed_from_u64(0);
         for (qp, settings) in (0..).zip(&setup.qps) {
             let share = PacedRate::mbps(5000);
-            let cnp = bytes(Roce::cnp(cnp_for(qp).path, settings.number(&setup.port)));
-            for frame in [cnp, bytes(notice_from(settings, Notice::new(2000, share))), count(qp, Count::new(2, share))]
-            {
-                rig.node.receive(&frame, false);
+            let cnp = Roce::cnp(cnp_for(qp).path, settings.number(&setup.port));
+            for roce in [cnp, notice_from(settings, Notice::new(2000, share)), count_for(qp, Count::new(2, share))] {
+                rig.node.receive(&from(settings.peer_address(), None, roce), false);
             }
         }
         random_traffic(&mut rig, &setup, 5000).unwrap_or_else(|error| panic!("{algorithms:?}: {error}"));

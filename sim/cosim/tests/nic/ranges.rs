@@ -84,14 +84,13 @@ fn a_value_that_cannot_be_honoured_is_refused() {
 }
 
 #[test]
-fn an_ipv6_qp_under_encc_needs_dcqcn() {
+fn an_ipv6_qp_under_encc_needs_no_dcqcn() {
     let mut core = Core::new(64, Algorithms::of([Algorithm::Encc]));
-    core.write(&[("qp_count", 2), ("watch_qp", 1), ("qp_algorithm", 4), ("qp_load", 1), ("qp_ipv6", 1)]);
-    for command in ["qp_load", "qp_update"] {
-        [0, 1].iter().for_each(|qp| core.refuses(command, *qp));
+    core.write(&[("qp_count", 2), ("qp_algorithm", 4), ("qp_ipv6", 1)]);
+    for (command, qp) in [("qp_load", 0), ("qp_update", 1)] {
+        core.write(&[("qp_peer_qpn", qp), (command, qp), ("watch_qp", qp)]);
+        assert_eq!(core.read("watch_window"), 62_501, "ENCC sets the window");
     }
-    assert_eq!(core.read("watch_effective_rate"), 100_000 * 16, "the QP is still open");
-    core.write(&[("qp_flush", 1), ("qp_algorithm", 2), ("qp_load", 1)]);
 }
 
 #[test]

@@ -9,7 +9,8 @@ use std::sync::LazyLock;
 use weir_bench::{Bench, Design};
 use weir_cosim::nic::{NicNode, NicSetup, design};
 use weir_cosim::{Backend, Error, Trace};
-use weir_model::frame::{Bth, Count, Ecn, Frame, Lid, Mac, Notice, Opcode, Path, Pfc, Roce};
+use weir_model::frame::{Bth, Count, Ecn, Frame, Lid, Mac, Notice, Opcode, Path, Pfc, Roce, Vlan};
+use weir_model::nic::directory::Peer;
 use weir_model::nic::{Algorithm, Doorbell, Grant, LossySettings, PacedRate, QpSettings, Report, ReportKind};
 use weir_model::units::{Cycles, Psn, Time};
 
@@ -102,18 +103,33 @@ pub(crate) fn over_ipv6(roce: Roce) -> Roce {
     Roce { path: Path { source_ip: PEER_IPV6, dest_ip: OWN_IPV6, ..roce.path }, ..roce }
 }
 
+/// The bytes of a frame to the NIC, from this address and with this tag.
+pub(crate) fn from(source_ip: IpAddr, vlan: Option<Vlan>, roce: Roce) -> Vec<u8> {
+    bytes(Roce { path: Path { source_ip, dest_ip: own_like(source_ip), vlan, ..roce.path }, ..roce })
+}
+
 pub(crate) fn ipv6_cnp(qp: u16) -> Vec<u8> {
     bytes(over_ipv6(cnp_for(qp)))
 }
 
 /// What a switch sends back for a data frame of `qp`.
 pub(crate) fn notice_from(qp: &QpSettings, told: Notice) -> Roce {
-    Roce::notice(
-        Path { dest_ip: IpAddr::V4(qp.qp_peer_ip.into()), ..Path::between(OWN, PEER, 24) },
-        qp.qp_peer_qpn,
-        6,
-        told,
-    )
+    let dest_ip = qp.peer_address();
+    let path = Path { source_ip: own_like(dest_ip), dest_ip, ..Path::between(OWN, PEER, 24) };
+    Roce::notice(path, qp.qp_peer_qpn, 6, told)
+}
+
+/// The NIC's address of the same version.
+pub(crate) fn own_like(other: IpAddr) -> IpAddr {
+    if other.is_ipv6() { OWN_IPV6 } else { OWN.ip().into() }
+}
+
+/// One of 96 other IPv6 addresses that the directory takes for `address`. They differ from it by the CRC's polynomial.
+pub(crate) fn same_hash(address: IpAddr, which: u32) -> IpAddr {
+    let IpAddr::V6(ipv6) = address else { return address };
+    let other = (u128::from_le_bytes(ipv6.octets()) ^ 0x1_db71_0641 << which).to_le_bytes().into();
+    assert_eq!(Peer::at(other, 0), Peer::at(address, 0));
+    other
 }
 
 pub(crate) fn notice(index: u16, told: Notice) -> Vec<u8> {

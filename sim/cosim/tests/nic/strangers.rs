@@ -3,20 +3,17 @@
 use crate::rig::*;
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 use weir_cosim::Backend;
-use weir_model::frame::{Count, Ecn, Lid, Opcode, Path, Roce, Vlan};
+use weir_model::frame::{Count, Ecn, Lid, Notice, Opcode, Roce, Vlan};
+use weir_model::nic::directory::Peer;
 use weir_model::nic::{Algorithm, DcqcnSettings, PacedRate};
 
 on_each_backend!(
     one_wrong_bit_in_the_source_makes_a_stranger,
+    a_strangers_notice_or_count_is_ignored_even_with_the_peers_hash,
     a_stranger_is_none_of_darts_senders,
     a_qp_without_a_peers_address_obeys_any_cnp,
     only_a_connections_data_draws_a_cnp,
 );
-
-fn from(source_ip: IpAddr, vlan: Option<Vlan>, roce: Roce) -> Vec<u8> {
-    let dest_ip = if source_ip.is_ipv6() { OWN_IPV6 } else { OWN.ip().into() };
-    bytes(Roce { path: Path { source_ip, dest_ip, vlan, ..roce.path }, ..roce })
-}
 
 fn one_wrong_bit_in_the_source_makes_a_stranger(backend: Backend) {
     let mut setup = setup(2, Algorithm::Dcqcn, |_| {});
@@ -40,6 +37,42 @@ fn one_wrong_bit_in_the_source_makes_a_stranger(backend: Backend) {
     };
     assert_eq!(receive(&strangers), [4 * 163, 0, 0]);
     assert_eq!(receive(&[(0, ipv4.into()), (1, PEER_IPV6)]), [4 * 163, 4, 4]);
+}
+
+fn a_strangers_notice_or_count_is_ignored_even_with_the_peers_hash(backend: Backend) {
+    // Below its first 12 bytes of 0, an address has any hash that is wanted. This one's is 10.0.0.2.
+    let ipv4 = IpAddr::from(PEER.ip());
+    let undo = |crc: u32, _| if crc >> 31 == 1 { (crc ^ 0xedb8_8320) << 1 | 1 } else { crc << 1 };
+    let twin = Ipv6Addr::from_bits((0..32).fold(PEER.ip().to_bits(), undo).swap_bytes().into()).into();
+    assert_eq!([0, 1].map(|side| Peer::at(twin, 7).hash(side)), [0, 1].map(|side| Peer::at(ipv4, 7).hash(side)));
+
+    let IpAddr::V6(ipv6) = PEER_IPV6 else { unreachable!() };
+    let mut strangers = vec![(0, twin), (0, PEER.ip().to_ipv6_mapped().into()), (1, ipv4), (2, ipv4)];
+    strangers.extend((0..128).map(|bit| (1, Ipv6Addr::from_bits(ipv6.to_bits() ^ 1 << bit).into())));
+    strangers.extend((0..96).map(|which| (1, same_hash(PEER_IPV6, which))));
+    let (peers, share) = ([(0, ipv4), (1, PEER_IPV6), (2, twin)], PacedRate::mbps(1000));
+    for algorithm in [Algorithm::Encc, Algorithm::Dart] {
+        let setup = setup(3, algorithm, |qp| qp.set_peer_address(peers[qp.qp_load as usize].1));
+        let mut rig = Rig::new(backend, &setup);
+        let mut receive = |sources: &[(u16, IpAddr)]| {
+            for &(qp, source) in sources {
+                let told = match algorithm {
+                    Algorithm::Encc => notice_from(&setup.qps[usize::from(qp)], Notice::new(4096, share)),
+                    _ => count_for(qp, Count::new(9, share)),
+                };
+                for vlan in [None, Some(Vlan::default())] {
+                    rig.node.receive(&from(source, vlan, told), false);
+                }
+            }
+            rig.run_until_received();
+            rig.run(90);
+            let seen = rig.node.counters().unwrap();
+            let ignored = seen.encc_notices_ignored + seen.dart_counts_ignored;
+            (ignored, seen.encc_notices_obeyed + seen.dart_counts_obeyed, rig.rates.clone())
+        };
+        assert_eq!(receive(&strangers), (2 * 228, 0, vec![PacedRate(0); 3]));
+        assert_eq!(receive(&peers), (2 * 228, 6, vec![share; 3]));
+    }
 }
 
 fn a_stranger_is_none_of_darts_senders(backend: Backend) {

@@ -14,8 +14,8 @@ fn to_words(address: Ipv6Addr) -> [u32; 4] {
     [96, 64, 32, 0].map(|shift| (address.to_bits() >> shift) as u32)
 }
 
-fn from_words(words: [u32; 4]) -> Ipv6Addr {
-    words.into_iter().fold(0, |bits, word| bits << 32 | u128::from(word)).into()
+const fn from_words([a, b, c, d]: [u32; 4]) -> Ipv6Addr {
+    Ipv6Addr::from_bits((a as u128) << 96 | (b as u128) << 64 | (c as u128) << 32 | d as u128)
 }
 
 impl PortSettings {
@@ -58,10 +58,13 @@ impl QpSettings {
         self.qp_local_qpn != 0 && self.algorithm() != Algorithm::Closed
     }
 
+    pub(super) const fn peer_ipv6(&self) -> Ipv6Addr {
+        from_words([self.qp_peer_ipv6_0, self.qp_peer_ipv6_1, self.qp_peer_ipv6_2, self.qp_peer_ipv6_3])
+    }
+
     /// The address that the QP's CNPs go to.
     pub fn peer_address(&self) -> IpAddr {
-        let ipv6 = [self.qp_peer_ipv6_0, self.qp_peer_ipv6_1, self.qp_peer_ipv6_2, self.qp_peer_ipv6_3];
-        if self.qp_ipv6 == 1 { from_words(ipv6).into() } else { IpAddr::V4(self.qp_peer_ip.into()) }
+        if self.qp_ipv6 == 1 { self.peer_ipv6().into() } else { IpAddr::V4(self.qp_peer_ip.into()) }
     }
 
     /// Whether the QP's CNPs and data may come from `source`. One that is closed, or whose peer is 0.0.0.0, cannot tell.

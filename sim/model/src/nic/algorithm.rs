@@ -58,12 +58,7 @@ impl AlgorithmSettings {
 impl QpSettings {
     /// The value of `qp_algorithm` that holds.
     pub fn algorithm_number(&self) -> u8 {
-        let needs_ipv4 = [Algorithm::Encc, Algorithm::Dart].iter().any(|&it| it as u32 == self.qp_algorithm);
-        match self.qp_mtu {
-            0 => Algorithm::Closed as u8,
-            _ if needs_ipv4 && self.qp_ipv6 == 1 => Algorithm::Dcqcn as u8,
-            _ => self.qp_algorithm as u8,
-        }
+        if self.qp_mtu == 0 { Algorithm::Closed as u8 } else { self.qp_algorithm as u8 }
     }
 
     /// What the QP runs.

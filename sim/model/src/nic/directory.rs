@@ -4,7 +4,7 @@
 //! It has two sides, each with a hash of its own and a bucket of [`WAYS`] slots for every four QPs. A peer goes into
 //! the emptier of its two buckets, and nothing is ever moved.
 
-use std::net::IpAddr;
+use std::net::{IpAddr, Ipv6Addr};
 
 use super::{MAX_QPS, QpSettings};
 
@@ -40,7 +40,7 @@ impl Keys {
     /// The bits of a key.
     pub const fn bits(self) -> usize {
         match self {
-            Self::Peers => 56,
+            Self::Peers => 57,
             Self::Numbers => 24,
         }
     }
@@ -58,7 +58,8 @@ impl Keys {
     }
 }
 
-/// The far end of a connection: its IPv4 address above its QP number.
+/// The far end of a connection: its IPv4 address above its QP number. Over IPv6, a hash stands for the address, and the
+/// bit above it is set.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Peer(u64);
 
@@ -75,7 +76,11 @@ impl Peer {
 
     /// The peer that a QP is loaded with.
     pub const fn of(qp: &QpSettings) -> Self {
-        Self::new(qp.qp_peer_ip, qp.qp_peer_qpn)
+        if qp.qp_ipv6 == 1 {
+            Self::hashed(qp.peer_ipv6(), qp.qp_peer_qpn)
+        } else {
+            Self::new(qp.qp_peer_ip, qp.qp_peer_qpn)
+        }
     }
 
     /// QP `qpn` at an address of either version. IPv6's is hashed by a CRC, as a plain fold would give the hosts of
@@ -83,8 +88,18 @@ impl Peer {
     pub fn at(ip: IpAddr, qpn: u32) -> Self {
         match ip {
             IpAddr::V4(ip) => Self::new(ip.into(), qpn),
-            IpAddr::V6(ip) => Self::new(crc32fast::hash(&ip.octets()) ^ crc32fast::hash(&[0; 16]), qpn),
+            IpAddr::V6(ip) => Self::hashed(ip, qpn),
         }
+    }
+
+    /// The hash is the address's CRC-32, less that of `::`.
+    const fn hashed(ip: Ipv6Addr, qpn: u32) -> Self {
+        let (on_wire, mut crc, mut bit) = (u128::from_le_bytes(ip.octets()), 0, 0);
+        while bit < Ipv6Addr::BITS {
+            crc = crc >> 1 ^ (((crc ^ (on_wire >> bit) as u32) & 1) * 0xedb8_8320);
+            bit += 1;
+        }
+        Self(1 << (Keys::Peers.bits() - 1) | Self::new(crc, qpn).0)
     }
 
     /// Its low bits are the bucket on that `side`.
@@ -202,6 +217,23 @@ mod tests {
                 );
             }
         }
+    }
+
+    #[test]
+    fn a_full_core_of_ipv6_peers_that_count_in_any_field_fits() {
+        for (shift, hosts) in (0..=112).step_by(8).flat_map(|shift| [1, 32, 1024].map(|hosts| (shift, hosts))) {
+            let ip = |host: u32| Ipv6Addr::from_bits((0x2001_0db8 << 96 | 1) + (u128::from(host) << shift));
+            assert!(holds_all(1024, |qp| Peer::at(ip(qp % hosts).into(), 0x11 + qp / hosts)), "{shift}, {hosts}");
+        }
+    }
+
+    #[test]
+    fn an_ipv6_peer_is_known_by_its_crc_and_is_no_ipv4_one() {
+        let (ip, mut qp) = (Ipv6Addr::new(0x2001, 0xdb8, 3, 4, 5, 6, 7, 0xfedc), QpSettings::default());
+        let crc = crc32fast::hash(&ip.octets()) ^ crc32fast::hash(&[0; 16]);
+        qp.set_peer_address(ip.into());
+        qp.qp_peer_qpn = 9;
+        assert_eq!([Peer::of(&qp), Peer::at(ip.into(), 9)], [Peer(1 << 56 | Peer::new(crc, 9).0); 2]);
     }
 
     #[test]

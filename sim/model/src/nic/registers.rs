@@ -111,7 +111,7 @@ macro_rules! nic_port_registers {
             watch_qp @ 0x064: 14 = 0 in (0..qp_capacity),
             /// 1: a PAUSE frame (802.3x) stops every priority.
             global_pause_enable @ 0x068: 1 = 1,
-            /// The first four bytes of the IPv6 address. CNPs and marks on IPv6 frames to any other are not acted on.
+            /// The first four bytes of the IPv6 address. It is to IPv6 frames what `ip_address` is to IPv4 ones.
             ipv6_address_0 @ 0x070: 32 = 0,
             /// Its next four.
             ipv6_address_1 @ 0x074: 32 = 0,
@@ -291,7 +291,7 @@ macro_rules! nic_qp_registers {
             qp_peer_qpn @ 0x220: 24 = 0,
             /// Under Dart, a number for the peer's host: the same for all QPs to it, and for no others.
             qp_peer_index @ 0x224: 14 = 0 in (0..qp_capacity),
-            /// 1: the QP's peer has an IPv6 address, and `qp_peer_ip` is not used. ENCC and Dart then stand for DCQCN.
+            /// 1: the QP's peer has an IPv6 address, and `qp_peer_ip` is not used.
             qp_ipv6 @ 0x228: 1 = 0,
             /// The time from a grant to its ACK on the QP's idle path, in 1/16 us; 0 stands for `encc_round_trip`, `dart_round_trip`, or under another law 5 us.
             qp_round_trip @ 0x22c: 14 = 0,

@@ -5,9 +5,11 @@
 mod bank;
 mod lister;
 mod numbers;
+mod peer_hash;
 
 pub use lister::DirectoryCommit;
 pub(super) use numbers::{Numbered, Numbers};
+pub(super) use peer_hash::PeerHash;
 
 use super::Sizing;
 use crate::common::prelude::*;
@@ -17,8 +19,8 @@ use lister::Lister;
 use weir_model::nic::directory::{HASH_BITS, Keys, WAYS};
 
 quantities! {
-    /// A peer's IPv4 address above its QP number, or a local QP number.
-    Key: KEY_BITS = IPV4_BITS + QPN_BITS;
+    /// From the top: a peer's version of IP, its address and its QP number. Or a local QP number.
+    Key: KEY_BITS = 1 + IPV4_BITS + QPN_BITS;
     /// A bucket. Those of the right side follow those of the left.
     Row: ROW_BITS = HASH_BITS + 1;
     /// A bit for each slot of a bucket.
@@ -28,6 +30,8 @@ quantities! {
 record! {
     pub(crate) struct Query {
         valid: bool,
+        is_ipv6: bool,
+        /// An IPv4 address, or the hash of an IPv6 one.
         ip: Ipv4,
         qpn: Qpn,
     }
@@ -43,6 +47,8 @@ record! {
         qp: Qp,
         /// Otherwise its entry is only dropped.
         is_listed: bool,
+        is_ipv6: bool,
+        /// As in a [`Query`].
         ip: Ipv4,
         qpn: Qpn,
     }
@@ -138,7 +144,8 @@ impl Logic for Directory {
         self.lister.clear.next = clear;
         self.lister.relist.next = self.relist.val();
         self.lister.qp.next = listing.qp;
-        self.lister.key.next = placed_at::<KEY_BITS>(listing.ip, QPN_BITS) | bit_cast::<KEY_BITS, _>(listing.qpn);
+        self.lister.key.next = placed_at::<KEY_BITS>(listing.ip, QPN_BITS).replace_bit(KEY_BITS - 1, listing.is_ipv6)
+            | bit_cast::<KEY_BITS, _>(listing.qpn);
         self.lister.is_listed.next = listing.is_listed;
         self.lister.is_reserved.next = false;
         self.lister.is_unchanged.next = false;
@@ -154,7 +161,8 @@ impl Logic for Directory {
             self.probe.d.next.key = probe.key;
         } else if query.valid {
             self.probe.d.next.valid = true;
-            self.probe.d.next.key = placed_at::<KEY_BITS>(query.ip, QPN_BITS) | bit_cast::<KEY_BITS, _>(query.qpn);
+            self.probe.d.next.key = placed_at::<KEY_BITS>(query.ip, QPN_BITS).replace_bit(KEY_BITS - 1, query.is_ipv6)
+                | bit_cast::<KEY_BITS, _>(query.qpn);
         }
         self.peers.probe.next = probe;
         self.peers.written.next = self.lister.written.val();

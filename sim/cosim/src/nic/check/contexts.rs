@@ -2,10 +2,14 @@
 
 use super::owed::Timed;
 use std::collections::VecDeque;
+use std::net::IpAddr;
 use weir_model::nic::{Change, PortSettings, QpSettings};
 
 /// From the cycle in which a load's write is taken to the first frame's commit that sees its peer.
 const LATENCY: u64 = 11;
+
+/// How much later than other frames a notice or a count over IPv6 reads its QP's peer.
+const CHECK_DELAY: u64 = 3;
 
 #[derive(Default)]
 pub(super) struct Contexts {
@@ -25,6 +29,12 @@ impl Contexts {
 
     pub(super) fn current(&self) -> &[QpSettings] {
         &self.current
+    }
+
+    /// The address that such a frame for `qp` must come from, if it commits `now`.
+    pub(super) fn checked_peer(&self, now: u64, qp: u16) -> IpAddr {
+        let stored = self.storing.until(now + CHECK_DELAY).filter(|stored| stored.qp_load == u32::from(qp)).last();
+        stored.unwrap_or(&self.current[usize::from(qp)]).peer_address()
     }
 
     /// Expects a write of `qp_load`, or else of `qp_update`, and returns what it will do.

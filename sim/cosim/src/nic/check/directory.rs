@@ -47,7 +47,7 @@ impl DirectoryCheck {
     pub(super) fn new(bench: &Bench, keys: Keys) -> Result<Self, Error> {
         let (name, port, age) = match keys {
             Keys::Numbers => ("the table of numbers", "commit_numbers", 7),
-            _ => ("the directory", "commit_directory", 3),
+            _ => ("the directory", "commit_directory", 6),
         };
         let (commit, [directory, seen]) = (bench.port(port)?, Default::default());
         Ok(Self { keys, name, commit, age, directory, changes: Owed::default(), seen, unseen: Timed::default() })
@@ -77,9 +77,13 @@ impl DirectoryCheck {
         }
     }
 
-    /// For a frame that commits now, and has taken the table's time.
-    pub(super) fn find(&mut self, key: Peer) -> Option<u16> {
+    /// The frame that commits now has taken the table's time.
+    pub(super) fn was_read(&mut self) {
         self.changes.excuse_cycles(if self.keys == Keys::Peers { 3 } else { 1 });
+    }
+
+    /// What that frame has found.
+    pub(super) fn find(&self, key: Peer) -> Option<u16> {
         self.seen.find(key)
     }
 

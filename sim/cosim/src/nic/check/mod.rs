@@ -48,7 +48,7 @@ use std::fmt;
 use transmit::TransmitCheck;
 use weir_bench::{Bench, Port};
 use weir_law::{Algorithms, Kind};
-use weir_model::nic::directory::Keys;
+use weir_model::nic::directory::{Keys, Peer};
 use weir_model::nic::{Algorithm, Grant, NicCounters, QpSettings, address_of};
 use weir_model::registers::{Access, Parameters};
 use weir_model::units::Cycles;
@@ -327,8 +327,11 @@ impl Lockstep {
             &mut Cycle { now: checker.cycle.0, bench, clock, setup, contexts, algorithms, checker, counters, trace };
         let overflows = [self.numbers.check(cycle)?, self.directory.check(cycle)?];
         cycle.counters.directory_overflows += u32::from(overflows.contains(&true));
-        let arrival =
-            if self.receive.check_beat(cycle)? { self.receive.check(cycle, &mut self.numbers)? } else { None };
+        let arrival = if self.receive.check_beat(cycle)? {
+            self.receive.check(cycle, &mut self.numbers, &mut self.directory)?
+        } else {
+            None
+        };
         let is_marked = |arrival: &Arrival| matches!(arrival.received, Some(Received::Mark(_)));
         let frame = arrival.as_ref().map(|arrival| (arrival.bytes, is_marked(arrival)));
         let fell_back = self.receiver.classify(cycle, frame)?;
@@ -347,8 +350,9 @@ impl Lockstep {
                 Some(Received::Mark(qp)) if self.sends_cnps => {
                     self.notification.mark_came(cycle.now, qp, self.receiver.is_in_network())
                 }
-                Some(Received::Told { peer, told, last_beat }) if algorithms.has_directory() => {
-                    let qp = self.directory.find(peer);
+                Some(Received::Told { source, qpn, told, last_beat }) if algorithms.has_directory() => {
+                    let is_peer = |qp: &u16| source.is_ipv4() || self.contexts.checked_peer(cycle.now, *qp) == source;
+                    let qp = self.directory.find(Peer::at(source, qpn)).filter(is_peer);
                     self.shell.came(cycle.now, Frame { input: told, qp, last_beat: Some(last_beat) });
                 }
                 _ => {}

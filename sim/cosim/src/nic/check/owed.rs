@@ -79,6 +79,11 @@ impl<T> Timed<T> {
         self.0.push_back((cycle, event));
     }
 
+    /// The events that are due by `last`.
+    pub(super) fn until(&self, last: u64) -> impl Iterator<Item = &T> {
+        self.0.iter().take_while(move |(cycle, _)| *cycle <= last).map(|(_, event)| event)
+    }
+
     /// The first event, once its cycle has come or passed.
     #[inline]
     pub(super) fn ripe(&mut self, now: u64) -> Option<T> {

@@ -9,6 +9,7 @@ use crate::Error;
 use crate::nic::NicSetup;
 use crate::nic::ports::{Beats, FrameCommit};
 use std::collections::VecDeque;
+use std::net::IpAddr;
 use weir_bench::Bench;
 use weir_cores::nic::Fate;
 use weir_model::classify::{Integrity, Kind, Summary, classify_dual_stack, global_pause};
@@ -23,7 +24,7 @@ const LATENCY: u64 = 9;
 pub(super) enum Received {
     Cnp(u16),
     Mark(u16),
-    Told { peer: Peer, told: Input, last_beat: u64 },
+    Told { source: IpAddr, qpn: u32, told: Input, last_beat: u64 },
 }
 
 /// A good frame.
@@ -74,7 +75,7 @@ impl ReceiveCheck {
         let summary = classify_dual_stack(frame, flagged, setup.port.max_frame as usize);
         let is_intact = || summary.has_cnp_length() && icrc_is_valid(frame);
         let [_, destination] = summary.addresses();
-        let may_tell = summary.qpn == 0 && destination.is_ipv4();
+        let may_tell = summary.qpn == 0;
         let (link_quanta, is_marked) = (global_pause(frame, setup.port.mac()), summary.ecn == Ecn::Congested as u8);
         let fate = match (summary.integrity, summary.kind, Opcode(summary.opcode)) {
             (Integrity::Errored, ..) => Fate::Errored,
@@ -121,11 +122,21 @@ impl ReceiveCheck {
         Ok(self.parsing.is_due(cycle.now) || bench.get(self.commit.fate) != Fate::None as u64)
     }
 
-    pub(super) fn check(&mut self, cycle: &mut Cycle, numbers: &mut DirectoryCheck) -> Result<Option<Arrival>, Error> {
+    pub(super) fn check(
+        &mut self,
+        cycle: &mut Cycle,
+        numbers: &mut DirectoryCheck,
+        peers: &mut DirectoryCheck,
+    ) -> Result<Option<Arrival>, Error> {
         let bench = cycle.bench;
         let Some(Expected { fate, summary, link_quanta, bytes, reth_length }) = self.parsing.due(cycle.now) else {
             return cycle.checker.same("a frame", Fate::None, cycle.choice(self.commit.fate)?).map(|()| None);
         };
+        numbers.was_read();
+        // The core asks the directory before it knows whether the frame is good.
+        if matches!(Opcode(summary.opcode), Opcode::NOTICE | Opcode::COUNT) && bytes > 64 {
+            peers.was_read();
+        }
         let (port, listed) = (&cycle.setup.port, numbers.find(Peer::local(summary.qpn)));
         let qp = listed.map_or(summary.qpn.wrapping_sub(port.qpn_base) & 0xff_ffff, u32::from);
         let context = cycle.contexts.get(qp as usize);
@@ -166,17 +177,19 @@ impl ReceiveCheck {
     }
 }
 
-/// What stands at the place of a RETH's length over IPv4, if the frame is long enough for that with or without a tag.
+/// What stands at the place of a RETH's length, if the frame is long enough for that with or without a tag.
 fn reth_length(frame: &[u8], summary: &Summary) -> u32 {
-    const END: usize = len::ETHERNET + len::VLAN + len::IPV4 + len::UDP + len::BTH + len::RETH;
-    let head = frame.get(..END).filter(|_| summary.ipv6.is_none());
-    let field = head.and_then(|head| head[..if summary.tagged { END } else { END - len::VLAN }].last_chunk());
+    let ip_header = if summary.ipv6.is_some() { len::IPV6 } else { len::IPV4 };
+    let end = len::ETHERNET + len::VLAN + ip_header + len::UDP + len::BTH + len::RETH;
+    let field =
+        frame.get(..end).and_then(|head| head[..if summary.tagged { end } else { end - len::VLAN }].last_chunk());
     field.map_or(0, |field| u32::from_be_bytes(*field))
 }
 
 /// Counts a frame, and returns what it says of congestion.
 fn sort(cycle: &mut Cycle, fate: Fate, qp: u16, summary: &Summary) -> Option<Received> {
-    let (peer, last_beat, notice) = (Peer::new(summary.source, summary.psn), cycle.now - LATENCY, summary.notice);
+    let ([source, _], last_beat, notice) = (summary.addresses(), cycle.now - LATENCY, summary.notice);
+    let tell = |told| Some(Received::Told { source, qpn: summary.psn, told, last_beat });
     let counters = &mut *cycle.counters;
     counters.rx_frames += 1;
     let (counter, cause) = match fate {
@@ -190,10 +203,8 @@ fn sort(cycle: &mut Cycle, fate: Fate, qp: u16, summary: &Summary) -> Option<Rec
         Fate::NotFromPeer => (&mut counters.rx_not_from_peer, "not-from-peer"),
         Fate::Cnp => return Some(Received::Cnp(qp)),
         Fate::Marked => return Some(Received::Mark(qp)),
-        Fate::Notice => return Some(Received::Told { peer, told: Input::Notice(notice), last_beat }),
-        Fate::Count => {
-            return Some(Received::Told { peer, told: Input::Count(Count::new(notice.load, notice.share)), last_beat });
-        }
+        Fate::Notice => return tell(Input::Notice(notice)),
+        Fate::Count => return tell(Input::Count(Count::new(notice.load, notice.share))),
         Fate::Pause => {
             counters.rx_pause += 1;
             for (priority, quanta) in summary.quanta.iter().enumerate() {

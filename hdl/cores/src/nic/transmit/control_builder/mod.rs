@@ -67,6 +67,8 @@ new_block! {
         pub lookup: Signal<Out, ForQp>,
         /// That peer, in the cycle after a `lookup`.
         pub peer_found: Signal<In, Peer>,
+        /// No `lookup` may come, so the next frame waits.
+        pub hold: Signal<In, bool>,
         /// A QP whose peer is to be sent a CNP.
         pub request: Signal<In, ForQp>,
         /// The queue of requests has room.
@@ -95,6 +97,7 @@ new_block! {
         fetching_count: DFF<bool>,
         waiting: DFF<bool>,
         contents: DFF<Contents>,
+        may_start: Signal<Local, bool>,
         starts: Signal<Local, bool>,
     }
 }
@@ -121,16 +124,17 @@ impl Logic for ControlBuilder {
         self.requests.reset.next = self.reset.val();
         self.requests.push.next = self.request.val().valid;
         self.requests.entry.next = self.request.val().qp;
-        self.requests.pop.next = !busy && !counted.valid;
+        self.may_start.next = !busy && !self.hold.val();
+        self.requests.pop.next = self.may_start.val() && !counted.valid;
         self.has_room.d.next = self.requests.ready.val();
-        self.starts.next = !busy && (self.requests.valid.val() || counted.valid);
+        self.starts.next = self.may_start.val() && (self.requests.valid.val() || counted.valid);
         self.lookup.next.valid = self.starts.val();
         self.lookup.next.qp = self.requests.head.val();
         if counted.valid {
             self.lookup.next.qp = counted.qp;
         }
         self.fetching.d.next = self.starts.val();
-        self.fetching_count.d.next = !busy && counted.valid;
+        self.fetching_count.d.next = self.may_start.val() && counted.valid;
         self.busy.d.next = self.starts.val() || (busy && !(self.assembler.beat.val().last && self.pop.val()));
 
         // Fetch.

@@ -5,7 +5,7 @@
 // A memory with one read and one write port. A word read appears in the next cycle and stays until the next read; a
 // word that is read while it is written gives its old value, or with `no_rw_check`, where that is never used,
 // any value. An unwritten word is undefined.
-module weir_ram_512x72 (
+module weir_ram_256x73 (
     // The clock.
     input  wire clock,
     // Reads a word.
@@ -13,18 +13,18 @@ module weir_ram_512x72 (
     // Where to read.
     input  wire [12:0] read_address,
     // The word that was read last.
-    output reg  [71:0] read_data,
+    output reg  [72:0] read_data,
     // Writes a word.
     input  wire write,
     // Where to write.
     input  wire [12:0] write_address,
     // What to write.
-    input  wire [71:0] write_data
+    input  wire [72:0] write_data
 );
 
-    (* ram_style = "block" *) reg [71:0] words [0:511];
-    always @(posedge clock) if (write) words[write_address[8:0]] <= write_data;
-    always @(posedge clock) if (read) read_data <= words[read_address[8:0]];
+    reg [72:0] words [0:255];
+    always @(posedge clock) if (write) words[write_address[7:0]] <= write_data;
+    always @(posedge clock) if (read) read_data <= words[read_address[7:0]];
 
 endmodule
 

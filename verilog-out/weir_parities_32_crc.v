@@ -3,7 +3,7 @@
 /* verilator lint_off UNUSED */
 
 // The XOR of the effects of those of `N` bits that are set, one cycle after `enable`. A CRC is such a sum.
-module weir_parities_32_icrc (
+module weir_parities_32_crc (
     // The clock.
     input  wire clock,
     // Takes the terms.
