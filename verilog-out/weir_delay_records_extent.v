@@ -9,22 +9,45 @@ module weir_delay_records_extent (
     // Synchronous and active high.
     input  wire reset,
     // What goes in.
+    input  wire early_is_stored,
+    input  wire early_is_whole,
+    input  wire [17:0] early_cell,
     input  wire [7:0] early_final_beat,
-    input  wire [8:0] early_end,
     // What comes out.
-    output wire [7:0] late_final_beat,
-    output wire [8:0] late_end
+    output wire late_is_stored,
+    output wire late_is_whole,
+    output wire [17:0] late_cell,
+    output wire [7:0] late_final_beat
 );
 
+    reg  stages_0_is_stored;
+    reg  stages_0_is_whole;
+    reg  [17:0] stages_0_cell;
     reg  [7:0] stages_0_final_beat;
-    reg  [8:0] stages_0_end;
+    reg  stages_1_is_stored;
+    reg  stages_1_is_whole;
+    reg  [17:0] stages_1_cell;
     reg  [7:0] stages_1_final_beat;
-    reg  [8:0] stages_1_end;
-    reg  [7:0] stages_2_final_beat;
-    reg  [8:0] stages_2_end;
 
-    assign late_final_beat = stages_2_final_beat;
-    assign late_end = stages_2_end;
+    assign late_is_stored = stages_1_is_stored;
+    assign late_is_whole = stages_1_is_whole;
+    assign late_cell = stages_1_cell;
+    assign late_final_beat = stages_1_final_beat;
+
+    always @(posedge clock) begin
+        stages_0_is_stored <= early_is_stored;
+        if (reset) stages_0_is_stored <= 1'b0;
+    end
+
+    always @(posedge clock) begin
+        stages_0_is_whole <= early_is_whole;
+        if (reset) stages_0_is_whole <= 1'b0;
+    end
+
+    always @(posedge clock) begin
+        stages_0_cell <= early_cell;
+        if (reset) stages_0_cell <= 18'd0;
+    end
 
     always @(posedge clock) begin
         stages_0_final_beat <= early_final_beat;
@@ -32,8 +55,18 @@ module weir_delay_records_extent (
     end
 
     always @(posedge clock) begin
-        stages_0_end <= early_end;
-        if (reset) stages_0_end <= 9'd0;
+        stages_1_is_stored <= stages_0_is_stored;
+        if (reset) stages_1_is_stored <= 1'b0;
+    end
+
+    always @(posedge clock) begin
+        stages_1_is_whole <= stages_0_is_whole;
+        if (reset) stages_1_is_whole <= 1'b0;
+    end
+
+    always @(posedge clock) begin
+        stages_1_cell <= stages_0_cell;
+        if (reset) stages_1_cell <= 18'd0;
     end
 
     always @(posedge clock) begin
@@ -41,27 +74,14 @@ module weir_delay_records_extent (
         if (reset) stages_1_final_beat <= 8'd0;
     end
 
-    always @(posedge clock) begin
-        stages_1_end <= stages_0_end;
-        if (reset) stages_1_end <= 9'd0;
-    end
-
-    always @(posedge clock) begin
-        stages_2_final_beat <= stages_1_final_beat;
-        if (reset) stages_2_final_beat <= 8'd0;
-    end
-
-    always @(posedge clock) begin
-        stages_2_end <= stages_1_end;
-        if (reset) stages_2_end <= 9'd0;
-    end
-
+    initial stages_0_is_stored = 1'b0;
+    initial stages_0_is_whole = 1'b0;
+    initial stages_0_cell = 18'd0;
     initial stages_0_final_beat = 8'd0;
-    initial stages_0_end = 9'd0;
+    initial stages_1_is_stored = 1'b0;
+    initial stages_1_is_whole = 1'b0;
+    initial stages_1_cell = 18'd0;
     initial stages_1_final_beat = 8'd0;
-    initial stages_1_end = 9'd0;
-    initial stages_2_final_beat = 8'd0;
-    initial stages_2_end = 9'd0;
 
 endmodule
 

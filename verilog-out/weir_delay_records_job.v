@@ -15,9 +15,13 @@ module weir_delay_records_job (
     input  wire [4:0] early_port,
     input  wire [2:0] early_class,
     input  wire early_tagged,
+    input  wire early_is_ipv6,
+    input  wire early_is_query,
     input  wire [14:0] early_length,
-    input  wire [7:0] early_final_beat,
-    input  wire [8:0] early_end,
+    input  wire early_extent_is_stored,
+    input  wire early_extent_is_whole,
+    input  wire [17:0] early_extent_cell,
+    input  wire [7:0] early_extent_final_beat,
     // What comes out.
     output wire late_valid,
     output wire [3:0] late_fate,
@@ -25,9 +29,13 @@ module weir_delay_records_job (
     output wire [4:0] late_port,
     output wire [2:0] late_class,
     output wire late_tagged,
+    output wire late_is_ipv6,
+    output wire late_is_query,
     output wire [14:0] late_length,
-    output wire [7:0] late_final_beat,
-    output wire [8:0] late_end
+    output wire late_extent_is_stored,
+    output wire late_extent_is_whole,
+    output wire [17:0] late_extent_cell,
+    output wire [7:0] late_extent_final_beat
 );
 
     reg  stages_0_valid;
@@ -36,45 +44,65 @@ module weir_delay_records_job (
     reg  [4:0] stages_0_port;
     reg  [2:0] stages_0_class;
     reg  stages_0_tagged;
+    reg  stages_0_is_ipv6;
+    reg  stages_0_is_query;
     reg  [14:0] stages_0_length;
-    reg  [7:0] stages_0_final_beat;
-    reg  [8:0] stages_0_end;
+    reg  stages_0_extent_is_stored;
+    reg  stages_0_extent_is_whole;
+    reg  [17:0] stages_0_extent_cell;
+    reg  [7:0] stages_0_extent_final_beat;
     reg  stages_1_valid;
     reg  [3:0] stages_1_fate;
     reg  [1:0] stages_1_detour;
     reg  [4:0] stages_1_port;
     reg  [2:0] stages_1_class;
     reg  stages_1_tagged;
+    reg  stages_1_is_ipv6;
+    reg  stages_1_is_query;
     reg  [14:0] stages_1_length;
-    reg  [7:0] stages_1_final_beat;
-    reg  [8:0] stages_1_end;
+    reg  stages_1_extent_is_stored;
+    reg  stages_1_extent_is_whole;
+    reg  [17:0] stages_1_extent_cell;
+    reg  [7:0] stages_1_extent_final_beat;
     reg  stages_2_valid;
     reg  [3:0] stages_2_fate;
     reg  [1:0] stages_2_detour;
     reg  [4:0] stages_2_port;
     reg  [2:0] stages_2_class;
     reg  stages_2_tagged;
+    reg  stages_2_is_ipv6;
+    reg  stages_2_is_query;
     reg  [14:0] stages_2_length;
-    reg  [7:0] stages_2_final_beat;
-    reg  [8:0] stages_2_end;
+    reg  stages_2_extent_is_stored;
+    reg  stages_2_extent_is_whole;
+    reg  [17:0] stages_2_extent_cell;
+    reg  [7:0] stages_2_extent_final_beat;
     reg  stages_3_valid;
     reg  [3:0] stages_3_fate;
     reg  [1:0] stages_3_detour;
     reg  [4:0] stages_3_port;
     reg  [2:0] stages_3_class;
     reg  stages_3_tagged;
+    reg  stages_3_is_ipv6;
+    reg  stages_3_is_query;
     reg  [14:0] stages_3_length;
-    reg  [7:0] stages_3_final_beat;
-    reg  [8:0] stages_3_end;
+    reg  stages_3_extent_is_stored;
+    reg  stages_3_extent_is_whole;
+    reg  [17:0] stages_3_extent_cell;
+    reg  [7:0] stages_3_extent_final_beat;
     reg  stages_4_valid;
     reg  [3:0] stages_4_fate;
     reg  [1:0] stages_4_detour;
     reg  [4:0] stages_4_port;
     reg  [2:0] stages_4_class;
     reg  stages_4_tagged;
+    reg  stages_4_is_ipv6;
+    reg  stages_4_is_query;
     reg  [14:0] stages_4_length;
-    reg  [7:0] stages_4_final_beat;
-    reg  [8:0] stages_4_end;
+    reg  stages_4_extent_is_stored;
+    reg  stages_4_extent_is_whole;
+    reg  [17:0] stages_4_extent_cell;
+    reg  [7:0] stages_4_extent_final_beat;
 
     assign late_valid = stages_4_valid;
     assign late_fate = stages_4_fate;
@@ -82,9 +110,13 @@ module weir_delay_records_job (
     assign late_port = stages_4_port;
     assign late_class = stages_4_class;
     assign late_tagged = stages_4_tagged;
+    assign late_is_ipv6 = stages_4_is_ipv6;
+    assign late_is_query = stages_4_is_query;
     assign late_length = stages_4_length;
-    assign late_final_beat = stages_4_final_beat;
-    assign late_end = stages_4_end;
+    assign late_extent_is_stored = stages_4_extent_is_stored;
+    assign late_extent_is_whole = stages_4_extent_is_whole;
+    assign late_extent_cell = stages_4_extent_cell;
+    assign late_extent_final_beat = stages_4_extent_final_beat;
 
     always @(posedge clock) begin
         stages_0_valid <= early_valid;
@@ -117,18 +149,38 @@ module weir_delay_records_job (
     end
 
     always @(posedge clock) begin
+        stages_0_is_ipv6 <= early_is_ipv6;
+        if (reset) stages_0_is_ipv6 <= 1'b0;
+    end
+
+    always @(posedge clock) begin
+        stages_0_is_query <= early_is_query;
+        if (reset) stages_0_is_query <= 1'b0;
+    end
+
+    always @(posedge clock) begin
         stages_0_length <= early_length;
         if (reset) stages_0_length <= 15'd0;
     end
 
     always @(posedge clock) begin
-        stages_0_final_beat <= early_final_beat;
-        if (reset) stages_0_final_beat <= 8'd0;
+        stages_0_extent_is_stored <= early_extent_is_stored;
+        if (reset) stages_0_extent_is_stored <= 1'b0;
     end
 
     always @(posedge clock) begin
-        stages_0_end <= early_end;
-        if (reset) stages_0_end <= 9'd0;
+        stages_0_extent_is_whole <= early_extent_is_whole;
+        if (reset) stages_0_extent_is_whole <= 1'b0;
+    end
+
+    always @(posedge clock) begin
+        stages_0_extent_cell <= early_extent_cell;
+        if (reset) stages_0_extent_cell <= 18'd0;
+    end
+
+    always @(posedge clock) begin
+        stages_0_extent_final_beat <= early_extent_final_beat;
+        if (reset) stages_0_extent_final_beat <= 8'd0;
     end
 
     always @(posedge clock) begin
@@ -162,18 +214,38 @@ module weir_delay_records_job (
     end
 
     always @(posedge clock) begin
+        stages_1_is_ipv6 <= stages_0_is_ipv6;
+        if (reset) stages_1_is_ipv6 <= 1'b0;
+    end
+
+    always @(posedge clock) begin
+        stages_1_is_query <= stages_0_is_query;
+        if (reset) stages_1_is_query <= 1'b0;
+    end
+
+    always @(posedge clock) begin
         stages_1_length <= stages_0_length;
         if (reset) stages_1_length <= 15'd0;
     end
 
     always @(posedge clock) begin
-        stages_1_final_beat <= stages_0_final_beat;
-        if (reset) stages_1_final_beat <= 8'd0;
+        stages_1_extent_is_stored <= stages_0_extent_is_stored;
+        if (reset) stages_1_extent_is_stored <= 1'b0;
     end
 
     always @(posedge clock) begin
-        stages_1_end <= stages_0_end;
-        if (reset) stages_1_end <= 9'd0;
+        stages_1_extent_is_whole <= stages_0_extent_is_whole;
+        if (reset) stages_1_extent_is_whole <= 1'b0;
+    end
+
+    always @(posedge clock) begin
+        stages_1_extent_cell <= stages_0_extent_cell;
+        if (reset) stages_1_extent_cell <= 18'd0;
+    end
+
+    always @(posedge clock) begin
+        stages_1_extent_final_beat <= stages_0_extent_final_beat;
+        if (reset) stages_1_extent_final_beat <= 8'd0;
     end
 
     always @(posedge clock) begin
@@ -207,18 +279,38 @@ module weir_delay_records_job (
     end
 
     always @(posedge clock) begin
+        stages_2_is_ipv6 <= stages_1_is_ipv6;
+        if (reset) stages_2_is_ipv6 <= 1'b0;
+    end
+
+    always @(posedge clock) begin
+        stages_2_is_query <= stages_1_is_query;
+        if (reset) stages_2_is_query <= 1'b0;
+    end
+
+    always @(posedge clock) begin
         stages_2_length <= stages_1_length;
         if (reset) stages_2_length <= 15'd0;
     end
 
     always @(posedge clock) begin
-        stages_2_final_beat <= stages_1_final_beat;
-        if (reset) stages_2_final_beat <= 8'd0;
+        stages_2_extent_is_stored <= stages_1_extent_is_stored;
+        if (reset) stages_2_extent_is_stored <= 1'b0;
     end
 
     always @(posedge clock) begin
-        stages_2_end <= stages_1_end;
-        if (reset) stages_2_end <= 9'd0;
+        stages_2_extent_is_whole <= stages_1_extent_is_whole;
+        if (reset) stages_2_extent_is_whole <= 1'b0;
+    end
+
+    always @(posedge clock) begin
+        stages_2_extent_cell <= stages_1_extent_cell;
+        if (reset) stages_2_extent_cell <= 18'd0;
+    end
+
+    always @(posedge clock) begin
+        stages_2_extent_final_beat <= stages_1_extent_final_beat;
+        if (reset) stages_2_extent_final_beat <= 8'd0;
     end
 
     always @(posedge clock) begin
@@ -252,18 +344,38 @@ module weir_delay_records_job (
     end
 
     always @(posedge clock) begin
+        stages_3_is_ipv6 <= stages_2_is_ipv6;
+        if (reset) stages_3_is_ipv6 <= 1'b0;
+    end
+
+    always @(posedge clock) begin
+        stages_3_is_query <= stages_2_is_query;
+        if (reset) stages_3_is_query <= 1'b0;
+    end
+
+    always @(posedge clock) begin
         stages_3_length <= stages_2_length;
         if (reset) stages_3_length <= 15'd0;
     end
 
     always @(posedge clock) begin
-        stages_3_final_beat <= stages_2_final_beat;
-        if (reset) stages_3_final_beat <= 8'd0;
+        stages_3_extent_is_stored <= stages_2_extent_is_stored;
+        if (reset) stages_3_extent_is_stored <= 1'b0;
     end
 
     always @(posedge clock) begin
-        stages_3_end <= stages_2_end;
-        if (reset) stages_3_end <= 9'd0;
+        stages_3_extent_is_whole <= stages_2_extent_is_whole;
+        if (reset) stages_3_extent_is_whole <= 1'b0;
+    end
+
+    always @(posedge clock) begin
+        stages_3_extent_cell <= stages_2_extent_cell;
+        if (reset) stages_3_extent_cell <= 18'd0;
+    end
+
+    always @(posedge clock) begin
+        stages_3_extent_final_beat <= stages_2_extent_final_beat;
+        if (reset) stages_3_extent_final_beat <= 8'd0;
     end
 
     always @(posedge clock) begin
@@ -297,18 +409,38 @@ module weir_delay_records_job (
     end
 
     always @(posedge clock) begin
+        stages_4_is_ipv6 <= stages_3_is_ipv6;
+        if (reset) stages_4_is_ipv6 <= 1'b0;
+    end
+
+    always @(posedge clock) begin
+        stages_4_is_query <= stages_3_is_query;
+        if (reset) stages_4_is_query <= 1'b0;
+    end
+
+    always @(posedge clock) begin
         stages_4_length <= stages_3_length;
         if (reset) stages_4_length <= 15'd0;
     end
 
     always @(posedge clock) begin
-        stages_4_final_beat <= stages_3_final_beat;
-        if (reset) stages_4_final_beat <= 8'd0;
+        stages_4_extent_is_stored <= stages_3_extent_is_stored;
+        if (reset) stages_4_extent_is_stored <= 1'b0;
     end
 
     always @(posedge clock) begin
-        stages_4_end <= stages_3_end;
-        if (reset) stages_4_end <= 9'd0;
+        stages_4_extent_is_whole <= stages_3_extent_is_whole;
+        if (reset) stages_4_extent_is_whole <= 1'b0;
+    end
+
+    always @(posedge clock) begin
+        stages_4_extent_cell <= stages_3_extent_cell;
+        if (reset) stages_4_extent_cell <= 18'd0;
+    end
+
+    always @(posedge clock) begin
+        stages_4_extent_final_beat <= stages_3_extent_final_beat;
+        if (reset) stages_4_extent_final_beat <= 8'd0;
     end
 
     initial stages_0_valid = 1'b0;
@@ -317,45 +449,65 @@ module weir_delay_records_job (
     initial stages_0_port = 5'd0;
     initial stages_0_class = 3'd0;
     initial stages_0_tagged = 1'b0;
+    initial stages_0_is_ipv6 = 1'b0;
+    initial stages_0_is_query = 1'b0;
     initial stages_0_length = 15'd0;
-    initial stages_0_final_beat = 8'd0;
-    initial stages_0_end = 9'd0;
+    initial stages_0_extent_is_stored = 1'b0;
+    initial stages_0_extent_is_whole = 1'b0;
+    initial stages_0_extent_cell = 18'd0;
+    initial stages_0_extent_final_beat = 8'd0;
     initial stages_1_valid = 1'b0;
     initial stages_1_fate = 4'd0;
     initial stages_1_detour = 2'd0;
     initial stages_1_port = 5'd0;
     initial stages_1_class = 3'd0;
     initial stages_1_tagged = 1'b0;
+    initial stages_1_is_ipv6 = 1'b0;
+    initial stages_1_is_query = 1'b0;
     initial stages_1_length = 15'd0;
-    initial stages_1_final_beat = 8'd0;
-    initial stages_1_end = 9'd0;
+    initial stages_1_extent_is_stored = 1'b0;
+    initial stages_1_extent_is_whole = 1'b0;
+    initial stages_1_extent_cell = 18'd0;
+    initial stages_1_extent_final_beat = 8'd0;
     initial stages_2_valid = 1'b0;
     initial stages_2_fate = 4'd0;
     initial stages_2_detour = 2'd0;
     initial stages_2_port = 5'd0;
     initial stages_2_class = 3'd0;
     initial stages_2_tagged = 1'b0;
+    initial stages_2_is_ipv6 = 1'b0;
+    initial stages_2_is_query = 1'b0;
     initial stages_2_length = 15'd0;
-    initial stages_2_final_beat = 8'd0;
-    initial stages_2_end = 9'd0;
+    initial stages_2_extent_is_stored = 1'b0;
+    initial stages_2_extent_is_whole = 1'b0;
+    initial stages_2_extent_cell = 18'd0;
+    initial stages_2_extent_final_beat = 8'd0;
     initial stages_3_valid = 1'b0;
     initial stages_3_fate = 4'd0;
     initial stages_3_detour = 2'd0;
     initial stages_3_port = 5'd0;
     initial stages_3_class = 3'd0;
     initial stages_3_tagged = 1'b0;
+    initial stages_3_is_ipv6 = 1'b0;
+    initial stages_3_is_query = 1'b0;
     initial stages_3_length = 15'd0;
-    initial stages_3_final_beat = 8'd0;
-    initial stages_3_end = 9'd0;
+    initial stages_3_extent_is_stored = 1'b0;
+    initial stages_3_extent_is_whole = 1'b0;
+    initial stages_3_extent_cell = 18'd0;
+    initial stages_3_extent_final_beat = 8'd0;
     initial stages_4_valid = 1'b0;
     initial stages_4_fate = 4'd0;
     initial stages_4_detour = 2'd0;
     initial stages_4_port = 5'd0;
     initial stages_4_class = 3'd0;
     initial stages_4_tagged = 1'b0;
+    initial stages_4_is_ipv6 = 1'b0;
+    initial stages_4_is_query = 1'b0;
     initial stages_4_length = 15'd0;
-    initial stages_4_final_beat = 8'd0;
-    initial stages_4_end = 9'd0;
+    initial stages_4_extent_is_stored = 1'b0;
+    initial stages_4_extent_is_whole = 1'b0;
+    initial stages_4_extent_cell = 18'd0;
+    initial stages_4_extent_final_beat = 8'd0;
 
 endmodule
 

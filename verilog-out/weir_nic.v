@@ -504,11 +504,20 @@ module weir_nic (
     wire parser_beat_tagged;
     wire [63:0] parser_beat_keep;
     wire [511:0] parser_beat_data;
+    wire parser_is_first;
+    wire parser_datagram_ended;
+    wire parser_datagram_tagged;
+    wire [2:0] parser_datagram_tag_priority;
+    wire parser_datagram_is_ipv6;
+    wire [367:0] parser_datagram_head;
     wire parser_summary_valid;
     wire [1:0] parser_summary_integrity;
-    wire [1:0] parser_summary_kind;
+    wire [2:0] parser_summary_kind;
     wire [14:0] parser_summary_length;
     wire parser_summary_tagged;
+    wire parser_summary_is_ipv6;
+    wire parser_summary_is_for_group;
+    wire parser_summary_is_query;
     wire [2:0] parser_summary_priority;
     wire [1:0] parser_summary_ecn;
     wire [15:0] parser_summary_ip_length;
@@ -1339,7 +1348,7 @@ module weir_nic (
         .now_tick(pacer_timebase_now_tick)
     );
 
-    weir_parser u_parser (
+    weir_parser_parser u_parser (
         .clock(clock),
         .reset(receive_reset),
         .rx_tvalid(s_axis_rx_tvalid),
@@ -1354,11 +1363,20 @@ module weir_nic (
         .beat_tagged(parser_beat_tagged),
         .beat_keep(parser_beat_keep),
         .beat_data(parser_beat_data),
+        .is_first(parser_is_first),
+        .datagram_ended(parser_datagram_ended),
+        .datagram_tagged(parser_datagram_tagged),
+        .datagram_tag_priority(parser_datagram_tag_priority),
+        .datagram_is_ipv6(parser_datagram_is_ipv6),
+        .datagram_head(parser_datagram_head),
         .summary_valid(parser_summary_valid),
         .summary_integrity(parser_summary_integrity),
         .summary_kind(parser_summary_kind),
         .summary_length(parser_summary_length),
         .summary_tagged(parser_summary_tagged),
+        .summary_is_ipv6(parser_summary_is_ipv6),
+        .summary_is_for_group(parser_summary_is_for_group),
+        .summary_is_query(parser_summary_is_query),
         .summary_priority(parser_summary_priority),
         .summary_ecn(parser_summary_ecn),
         .summary_ip_length(parser_summary_ip_length),
@@ -1452,6 +1470,9 @@ module weir_nic (
         .summary_kind(parser_summary_kind),
         .summary_length(parser_summary_length),
         .summary_tagged(parser_summary_tagged),
+        .summary_is_ipv6(parser_summary_is_ipv6),
+        .summary_is_for_group(parser_summary_is_for_group),
+        .summary_is_query(parser_summary_is_query),
         .summary_priority(parser_summary_priority),
         .summary_ecn(parser_summary_ecn),
         .summary_ip_length(parser_summary_ip_length),

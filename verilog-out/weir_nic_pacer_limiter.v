@@ -120,7 +120,7 @@ module weir_nic_pacer_limiter (
         .update_shift(reciprocal_update_shift)
     );
 
-    weir_delay_24bit u_windows (
+    weir_delay_24bit_windows u_windows (
         .clock(clock),
         .reset(1'b0),
         .early(taken_window),

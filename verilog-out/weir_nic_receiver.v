@@ -85,9 +85,14 @@ module weir_nic_receiver (
     // The headers of a received frame that has ended.
     input  wire summary_valid,
     input  wire [1:0] summary_integrity,
-    input  wire [1:0] summary_kind,
+    input  wire [2:0] summary_kind,
     input  wire [14:0] summary_length,
     input  wire summary_tagged,
+    input  wire summary_is_ipv6,
+    // It is for many hosts: a multicast or a broadcast.
+    input  wire summary_is_for_group,
+    // It asks for the owner of its `destination`: ARP, or a solicitation to IPv6's group for that address.
+    input  wire summary_is_query,
     input  wire [2:0] summary_priority,
     input  wire [1:0] summary_ecn,
     input  wire [15:0] summary_ip_length,
@@ -191,8 +196,8 @@ module weir_nic_receiver (
     localparam [1:0] INTEGRITY_GOOD = 2'd0;
     localparam [1:0] INTEGRITY_OVERSIZED = 2'd2;
     localparam [1:0] INTEGRITY_TRUNCATED = 2'd3;
-    localparam [1:0] KIND_PAUSE = 2'd1;
-    localparam [1:0] KIND_ROCE = 2'd3;
+    localparam [2:0] KIND_PAUSE = 3'd1;
+    localparam [2:0] KIND_ROCE = 3'd3;
     localparam [7:0] NOTICE_OPCODE = 8'he1;
     localparam [14:0] WIRE_OVERHEAD = 15'd24;
     localparam [7:0] WRITE_OPCODE = 8'd6;
@@ -684,24 +689,12 @@ module weir_nic_receiver (
         .late_source(source_check_late_source)
     );
 
-    weir_nic_global_pause u_global_pause (
+    weir_global_pause u_global_pause (
         .clock(clock),
         .reset(reset),
-        .port_clock_period(port_clock_period),
-        .port_line_rate(port_line_rate),
-        .port_mac_high(port_mac_high),
-        .port_mac_low(port_mac_low),
-        .port_ip_address(port_ip_address),
-        .port_qpn_base(port_qpn_base),
-        .port_qp_count(port_qp_count),
-        .port_max_frame(port_max_frame),
-        .port_pfc_enable(port_pfc_enable),
-        .port_watch_qp(port_watch_qp),
-        .port_global_pause_enable(port_global_pause_enable),
-        .port_ipv6_address_0(port_ipv6_address_0),
-        .port_ipv6_address_1(port_ipv6_address_1),
-        .port_ipv6_address_2(port_ipv6_address_2),
-        .port_ipv6_address_3(port_ipv6_address_3),
+        .enabled(port_global_pause_enable),
+        .mac_high(port_mac_high),
+        .mac_low(port_mac_low),
         .quantum(quantum),
         .beat_valid(beat_valid),
         .beat_last(beat_last),
@@ -715,6 +708,9 @@ module weir_nic_receiver (
         .summary_kind(summary_kind),
         .summary_length(summary_length),
         .summary_tagged(summary_tagged),
+        .summary_is_ipv6(summary_is_ipv6),
+        .summary_is_for_group(summary_is_for_group),
+        .summary_is_query(summary_is_query),
         .summary_priority(summary_priority),
         .summary_ecn(summary_ecn),
         .summary_ip_length(summary_ip_length),

@@ -11,13 +11,13 @@ module weir_ram_8192x17_no_rw_check (
     // Reads a word.
     input  wire read,
     // Where to read.
-    input  wire [17:0] read_address,
+    input  wire [20:0] read_address,
     // The word that was read last.
     output reg  [16:0] read_data,
     // Writes a word.
     input  wire write,
     // Where to write.
-    input  wire [17:0] write_address,
+    input  wire [20:0] write_address,
     // What to write.
     input  wire [16:0] write_data
 );

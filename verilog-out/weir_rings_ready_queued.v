@@ -29,19 +29,19 @@ module weir_rings_ready_queued (
     output wire head_twice
 );
 
-    localparam [14:0] LAST_PLACE = 15'h3ff;
+    localparam [17:0] LAST_PLACE = 18'h3ff;
 
     reg  [7:0] has_entry;
     reg  [7:0] left;
     wire [15:0] entries_read_data_qp;
     wire entries_read_data_twice;
-    wire [14:0] heads_read_data;
+    wire [17:0] heads_read_data;
     reg  [2:0] heads_write_address;
-    reg  [14:0] heads_write_data;
-    wire [14:0] tails_read_data;
+    reg  [17:0] heads_write_data;
+    wire [17:0] tails_read_data;
     reg  [2:0] tails_write_address;
-    reg  [14:0] tails_write_data;
-    wire [14:0] lasts_read_data;
+    reg  [17:0] tails_write_data;
+    wire [17:0] lasts_read_data;
 
     assign filled = has_entry;
     assign head_qp = entries_read_data_qp;
@@ -59,8 +59,8 @@ module weir_rings_ready_queued (
     end
 
     always @* begin
-        heads_write_data = heads_read_data + 15'd1;
-        if (clear_active) heads_write_data = 15'd0;
+        heads_write_data = heads_read_data + 18'd1;
+        if (clear_active) heads_write_data = 18'd0;
     end
 
     always @* begin
@@ -69,8 +69,8 @@ module weir_rings_ready_queued (
     end
 
     always @* begin
-        tails_write_data = tails_read_data + 15'd1;
-        if (clear_active) tails_write_data = 15'd0;
+        tails_write_data = tails_read_data + 18'd1;
+        if (clear_active) tails_write_data = 18'd0;
     end
 
     always @(posedge clock) begin
@@ -88,7 +88,7 @@ module weir_rings_ready_queued (
         .write_data({entry_twice, entry_qp})
     );
 
-    weir_lut_ram_8x15 u_heads (
+    weir_lut_ram_8x18 u_heads (
         .clock(clock),
         .read_address(pop_priority),
         .read_data(heads_read_data),
@@ -97,7 +97,7 @@ module weir_rings_ready_queued (
         .write_data(heads_write_data)
     );
 
-    weir_lut_ram_8x15 u_tails (
+    weir_lut_ram_8x18 u_tails (
         .clock(clock),
         .read_address(push_priority),
         .read_data(tails_read_data),
@@ -106,7 +106,7 @@ module weir_rings_ready_queued (
         .write_data(tails_write_data)
     );
 
-    weir_lut_ram_8x15 u_lasts (
+    weir_lut_ram_8x18 u_lasts (
         .clock(clock),
         .read_address(pop_priority),
         .read_data(lasts_read_data),

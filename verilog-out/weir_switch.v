@@ -2,7 +2,7 @@
 `default_nettype none
 /* verilator lint_off UNUSED */
 
-// The switch core. It stores and forwards: at an idle output, a frame's first beat is offered 25 cycles after its
+// The switch core. It stores and forwards: at an idle output, a frame's first beat is offered 36 cycles after its
 // last beat came in. Every port takes a beat in each cycle and never stalls.
 //
 // Each decision sees state of this age. A frame sees the load and the share with its fate.
@@ -125,6 +125,14 @@ module weir_switch (
     output wire commit_0_notice_begun,
     // It would, but the notice is dropped.
     output wire commit_0_notice_dropped,
+    // A received frame begins to leave this input's memory.
+    output wire commit_0_move_valid,
+    // That frame was not forwarded, and is only freed.
+    output wire commit_0_move_discard,
+    // Otherwise, the output that it moves to.
+    output wire [4:0] commit_0_move_port,
+    // And its class.
+    output wire [2:0] commit_0_move_class,
     // A frame is chosen to be sent.
     output wire commit_0_tx_valid,
     // It is a PFC frame.
@@ -142,6 +150,10 @@ module weir_switch (
     output wire [1:0] commit_1_rx_detour,
     output wire commit_1_notice_begun,
     output wire commit_1_notice_dropped,
+    output wire commit_1_move_valid,
+    output wire commit_1_move_discard,
+    output wire [4:0] commit_1_move_port,
+    output wire [2:0] commit_1_move_class,
     output wire commit_1_tx_valid,
     output wire commit_1_tx_pause,
     output wire commit_1_tx_notice,
@@ -154,6 +166,10 @@ module weir_switch (
     output wire [1:0] commit_2_rx_detour,
     output wire commit_2_notice_begun,
     output wire commit_2_notice_dropped,
+    output wire commit_2_move_valid,
+    output wire commit_2_move_discard,
+    output wire [4:0] commit_2_move_port,
+    output wire [2:0] commit_2_move_class,
     output wire commit_2_tx_valid,
     output wire commit_2_tx_pause,
     output wire commit_2_tx_notice,
@@ -166,6 +182,10 @@ module weir_switch (
     output wire [1:0] commit_3_rx_detour,
     output wire commit_3_notice_begun,
     output wire commit_3_notice_dropped,
+    output wire commit_3_move_valid,
+    output wire commit_3_move_discard,
+    output wire [4:0] commit_3_move_port,
+    output wire [2:0] commit_3_move_class,
     output wire commit_3_tx_valid,
     output wire commit_3_tx_pause,
     output wire commit_3_tx_notice,
@@ -213,6 +233,14 @@ module weir_switch (
     wire [3:0] control_settings_deflection_entries;
     wire [31:0] control_settings_deflection_ageing;
     wire [7:0] control_settings_encc_spacing;
+    wire [31:0] control_settings_dscp_map_0;
+    wire [31:0] control_settings_dscp_map_1;
+    wire [31:0] control_settings_dscp_map_2;
+    wire [31:0] control_settings_dscp_map_3;
+    wire [31:0] control_settings_dscp_map_4;
+    wire [31:0] control_settings_dscp_map_5;
+    wire [31:0] control_settings_dscp_map_6;
+    wire [31:0] control_settings_dscp_map_7;
     wire [7:0] control_priorities_0;
     wire [7:0] control_priorities_1;
     wire [7:0] control_priorities_2;
@@ -239,6 +267,10 @@ module weir_switch (
     wire [1:0] ports_0_commit_rx_detour;
     wire ports_0_commit_notice_begun;
     wire ports_0_commit_notice_dropped;
+    wire ports_0_commit_move_valid;
+    wire ports_0_commit_move_discard;
+    wire [4:0] ports_0_commit_move_port;
+    wire [2:0] ports_0_commit_move_class;
     wire ports_0_commit_tx_valid;
     wire ports_0_commit_tx_pause;
     wire ports_0_commit_tx_notice;
@@ -248,33 +280,42 @@ module weir_switch (
     wire ports_0_taken;
     wire [31:0] ports_0_shares_0;
     wire [31:0] ports_0_shares_1;
-    wire ports_0_write_valid;
-    wire [4:0] ports_0_write_port;
-    wire [18:0] ports_0_write_address;
-    wire [511:0] ports_0_write_word_data;
-    wire [7:0] ports_0_write_word_final_beat;
-    wire [14:0] ports_0_write_word_length;
-    wire ports_0_write_word_tagged;
-    wire ports_0_read_valid;
-    wire [4:0] ports_0_read_port;
-    wire [18:0] ports_0_read_address;
+    wire [31:0] ports_0_bid_offers;
+    wire [31:0] ports_0_bid_accepts;
+    wire [31:0] ports_0_bid_holds;
+    wire ports_0_started_valid;
+    wire [4:0] ports_0_started_input;
+    wire [2:0] ports_0_started_class;
+    wire [7:0] ports_0_started_end;
+    wire [13:0] ports_0_started_label_last_byte;
+    wire ports_0_started_label_tagged;
+    wire ports_0_started_label_is_ipv6;
+    wire ports_0_started_label_is_deflected;
+    wire [511:0] ports_0_word_read;
+    wire [4:0] ports_0_source;
+    wire [24:0] ports_0_spans_0_tail;
+    wire [24:0] ports_0_spans_0_limit;
+    wire [24:0] ports_0_spans_1_tail;
+    wire [24:0] ports_0_spans_1_limit;
+    wire [24:0] ports_0_spans_2_tail;
+    wire [24:0] ports_0_spans_2_limit;
     wire ports_0_arrival_valid;
     wire [4:0] ports_0_arrival_port;
     wire [2:0] ports_0_arrival_class;
     wire [14:0] ports_0_arrival_bytes;
-    wire [1:0] ports_0_arrival_beats;
+    wire [7:0] ports_0_arrival_cells;
     wire ports_0_departure_valid;
     wire [4:0] ports_0_departure_port;
     wire [2:0] ports_0_departure_class;
     wire [14:0] ports_0_departure_bytes;
-    wire [1:0] ports_0_departure_beats;
+    wire [7:0] ports_0_departure_cells;
     wire [7:0] ports_0_short;
     wire [7:0] ports_0_long;
     wire ports_0_find_valid;
     wire [4:0] ports_0_find_port;
     wire [2:0] ports_0_find_class;
     wire [14:0] ports_0_find_bytes;
-    wire [1:0] ports_0_find_beats;
+    wire [7:0] ports_0_find_cells;
     wire [9:0] ports_0_reading_elapsed;
     wire [23:0] ports_0_reading_share;
     wire [15:0] ports_0_loads_0;
@@ -290,6 +331,10 @@ module weir_switch (
     wire [1:0] ports_1_commit_rx_detour;
     wire ports_1_commit_notice_begun;
     wire ports_1_commit_notice_dropped;
+    wire ports_1_commit_move_valid;
+    wire ports_1_commit_move_discard;
+    wire [4:0] ports_1_commit_move_port;
+    wire [2:0] ports_1_commit_move_class;
     wire ports_1_commit_tx_valid;
     wire ports_1_commit_tx_pause;
     wire ports_1_commit_tx_notice;
@@ -299,33 +344,42 @@ module weir_switch (
     wire ports_1_taken;
     wire [31:0] ports_1_shares_0;
     wire [31:0] ports_1_shares_1;
-    wire ports_1_write_valid;
-    wire [4:0] ports_1_write_port;
-    wire [18:0] ports_1_write_address;
-    wire [511:0] ports_1_write_word_data;
-    wire [7:0] ports_1_write_word_final_beat;
-    wire [14:0] ports_1_write_word_length;
-    wire ports_1_write_word_tagged;
-    wire ports_1_read_valid;
-    wire [4:0] ports_1_read_port;
-    wire [18:0] ports_1_read_address;
+    wire [31:0] ports_1_bid_offers;
+    wire [31:0] ports_1_bid_accepts;
+    wire [31:0] ports_1_bid_holds;
+    wire ports_1_started_valid;
+    wire [4:0] ports_1_started_input;
+    wire [2:0] ports_1_started_class;
+    wire [7:0] ports_1_started_end;
+    wire [13:0] ports_1_started_label_last_byte;
+    wire ports_1_started_label_tagged;
+    wire ports_1_started_label_is_ipv6;
+    wire ports_1_started_label_is_deflected;
+    wire [511:0] ports_1_word_read;
+    wire [4:0] ports_1_source;
+    wire [24:0] ports_1_spans_0_tail;
+    wire [24:0] ports_1_spans_0_limit;
+    wire [24:0] ports_1_spans_1_tail;
+    wire [24:0] ports_1_spans_1_limit;
+    wire [24:0] ports_1_spans_2_tail;
+    wire [24:0] ports_1_spans_2_limit;
     wire ports_1_arrival_valid;
     wire [4:0] ports_1_arrival_port;
     wire [2:0] ports_1_arrival_class;
     wire [14:0] ports_1_arrival_bytes;
-    wire [1:0] ports_1_arrival_beats;
+    wire [7:0] ports_1_arrival_cells;
     wire ports_1_departure_valid;
     wire [4:0] ports_1_departure_port;
     wire [2:0] ports_1_departure_class;
     wire [14:0] ports_1_departure_bytes;
-    wire [1:0] ports_1_departure_beats;
+    wire [7:0] ports_1_departure_cells;
     wire [7:0] ports_1_short;
     wire [7:0] ports_1_long;
     wire ports_1_find_valid;
     wire [4:0] ports_1_find_port;
     wire [2:0] ports_1_find_class;
     wire [14:0] ports_1_find_bytes;
-    wire [1:0] ports_1_find_beats;
+    wire [7:0] ports_1_find_cells;
     wire [9:0] ports_1_reading_elapsed;
     wire [23:0] ports_1_reading_share;
     wire [15:0] ports_1_loads_0;
@@ -341,6 +395,10 @@ module weir_switch (
     wire [1:0] ports_2_commit_rx_detour;
     wire ports_2_commit_notice_begun;
     wire ports_2_commit_notice_dropped;
+    wire ports_2_commit_move_valid;
+    wire ports_2_commit_move_discard;
+    wire [4:0] ports_2_commit_move_port;
+    wire [2:0] ports_2_commit_move_class;
     wire ports_2_commit_tx_valid;
     wire ports_2_commit_tx_pause;
     wire ports_2_commit_tx_notice;
@@ -350,33 +408,42 @@ module weir_switch (
     wire ports_2_taken;
     wire [31:0] ports_2_shares_0;
     wire [31:0] ports_2_shares_1;
-    wire ports_2_write_valid;
-    wire [4:0] ports_2_write_port;
-    wire [18:0] ports_2_write_address;
-    wire [511:0] ports_2_write_word_data;
-    wire [7:0] ports_2_write_word_final_beat;
-    wire [14:0] ports_2_write_word_length;
-    wire ports_2_write_word_tagged;
-    wire ports_2_read_valid;
-    wire [4:0] ports_2_read_port;
-    wire [18:0] ports_2_read_address;
+    wire [31:0] ports_2_bid_offers;
+    wire [31:0] ports_2_bid_accepts;
+    wire [31:0] ports_2_bid_holds;
+    wire ports_2_started_valid;
+    wire [4:0] ports_2_started_input;
+    wire [2:0] ports_2_started_class;
+    wire [7:0] ports_2_started_end;
+    wire [13:0] ports_2_started_label_last_byte;
+    wire ports_2_started_label_tagged;
+    wire ports_2_started_label_is_ipv6;
+    wire ports_2_started_label_is_deflected;
+    wire [511:0] ports_2_word_read;
+    wire [4:0] ports_2_source;
+    wire [24:0] ports_2_spans_0_tail;
+    wire [24:0] ports_2_spans_0_limit;
+    wire [24:0] ports_2_spans_1_tail;
+    wire [24:0] ports_2_spans_1_limit;
+    wire [24:0] ports_2_spans_2_tail;
+    wire [24:0] ports_2_spans_2_limit;
     wire ports_2_arrival_valid;
     wire [4:0] ports_2_arrival_port;
     wire [2:0] ports_2_arrival_class;
     wire [14:0] ports_2_arrival_bytes;
-    wire [1:0] ports_2_arrival_beats;
+    wire [7:0] ports_2_arrival_cells;
     wire ports_2_departure_valid;
     wire [4:0] ports_2_departure_port;
     wire [2:0] ports_2_departure_class;
     wire [14:0] ports_2_departure_bytes;
-    wire [1:0] ports_2_departure_beats;
+    wire [7:0] ports_2_departure_cells;
     wire [7:0] ports_2_short;
     wire [7:0] ports_2_long;
     wire ports_2_find_valid;
     wire [4:0] ports_2_find_port;
     wire [2:0] ports_2_find_class;
     wire [14:0] ports_2_find_bytes;
-    wire [1:0] ports_2_find_beats;
+    wire [7:0] ports_2_find_cells;
     wire [9:0] ports_2_reading_elapsed;
     wire [23:0] ports_2_reading_share;
     wire [15:0] ports_2_loads_0;
@@ -392,6 +459,10 @@ module weir_switch (
     wire [1:0] ports_3_commit_rx_detour;
     wire ports_3_commit_notice_begun;
     wire ports_3_commit_notice_dropped;
+    wire ports_3_commit_move_valid;
+    wire ports_3_commit_move_discard;
+    wire [4:0] ports_3_commit_move_port;
+    wire [2:0] ports_3_commit_move_class;
     wire ports_3_commit_tx_valid;
     wire ports_3_commit_tx_pause;
     wire ports_3_commit_tx_notice;
@@ -401,55 +472,88 @@ module weir_switch (
     wire ports_3_taken;
     wire [31:0] ports_3_shares_0;
     wire [31:0] ports_3_shares_1;
-    wire ports_3_write_valid;
-    wire [4:0] ports_3_write_port;
-    wire [18:0] ports_3_write_address;
-    wire [511:0] ports_3_write_word_data;
-    wire [7:0] ports_3_write_word_final_beat;
-    wire [14:0] ports_3_write_word_length;
-    wire ports_3_write_word_tagged;
-    wire ports_3_read_valid;
-    wire [4:0] ports_3_read_port;
-    wire [18:0] ports_3_read_address;
+    wire [31:0] ports_3_bid_offers;
+    wire [31:0] ports_3_bid_accepts;
+    wire [31:0] ports_3_bid_holds;
+    wire ports_3_started_valid;
+    wire [4:0] ports_3_started_input;
+    wire [2:0] ports_3_started_class;
+    wire [7:0] ports_3_started_end;
+    wire [13:0] ports_3_started_label_last_byte;
+    wire ports_3_started_label_tagged;
+    wire ports_3_started_label_is_ipv6;
+    wire ports_3_started_label_is_deflected;
+    wire [511:0] ports_3_word_read;
+    wire [4:0] ports_3_source;
+    wire [24:0] ports_3_spans_0_tail;
+    wire [24:0] ports_3_spans_0_limit;
+    wire [24:0] ports_3_spans_1_tail;
+    wire [24:0] ports_3_spans_1_limit;
+    wire [24:0] ports_3_spans_2_tail;
+    wire [24:0] ports_3_spans_2_limit;
     wire ports_3_arrival_valid;
     wire [4:0] ports_3_arrival_port;
     wire [2:0] ports_3_arrival_class;
     wire [14:0] ports_3_arrival_bytes;
-    wire [1:0] ports_3_arrival_beats;
+    wire [7:0] ports_3_arrival_cells;
     wire ports_3_departure_valid;
     wire [4:0] ports_3_departure_port;
     wire [2:0] ports_3_departure_class;
     wire [14:0] ports_3_departure_bytes;
-    wire [1:0] ports_3_departure_beats;
+    wire [7:0] ports_3_departure_cells;
     wire [7:0] ports_3_short;
     wire [7:0] ports_3_long;
     wire ports_3_find_valid;
     wire [4:0] ports_3_find_port;
     wire [2:0] ports_3_find_class;
     wire [14:0] ports_3_find_bytes;
-    wire [1:0] ports_3_find_beats;
+    wire [7:0] ports_3_find_cells;
     wire [9:0] ports_3_reading_elapsed;
     wire [23:0] ports_3_reading_share;
     wire [15:0] ports_3_loads_0;
     wire [15:0] ports_3_loads_1;
     wire [31:0] pool_used;
     wire [28:0] pool_free;
-    wire [511:0] crossbar_read_words_0_data;
-    wire [7:0] crossbar_read_words_0_final_beat;
-    wire [14:0] crossbar_read_words_0_length;
-    wire crossbar_read_words_0_tagged;
-    wire [511:0] crossbar_read_words_1_data;
-    wire [7:0] crossbar_read_words_1_final_beat;
-    wire [14:0] crossbar_read_words_1_length;
-    wire crossbar_read_words_1_tagged;
-    wire [511:0] crossbar_read_words_2_data;
-    wire [7:0] crossbar_read_words_2_final_beat;
-    wire [14:0] crossbar_read_words_2_length;
-    wire crossbar_read_words_2_tagged;
-    wire [511:0] crossbar_read_words_3_data;
-    wire [7:0] crossbar_read_words_3_final_beat;
-    wire [14:0] crossbar_read_words_3_length;
-    wire crossbar_read_words_3_tagged;
+    wire [31:0] crossbar_grants_0;
+    wire [31:0] crossbar_grants_1;
+    wire [31:0] crossbar_grants_2;
+    wire [31:0] crossbar_grants_3;
+    wire crossbar_coming_0_valid;
+    wire [4:0] crossbar_coming_0_input;
+    wire [2:0] crossbar_coming_0_class;
+    wire [7:0] crossbar_coming_0_end;
+    wire [13:0] crossbar_coming_0_label_last_byte;
+    wire crossbar_coming_0_label_tagged;
+    wire crossbar_coming_0_label_is_ipv6;
+    wire crossbar_coming_0_label_is_deflected;
+    wire crossbar_coming_1_valid;
+    wire [4:0] crossbar_coming_1_input;
+    wire [2:0] crossbar_coming_1_class;
+    wire [7:0] crossbar_coming_1_end;
+    wire [13:0] crossbar_coming_1_label_last_byte;
+    wire crossbar_coming_1_label_tagged;
+    wire crossbar_coming_1_label_is_ipv6;
+    wire crossbar_coming_1_label_is_deflected;
+    wire crossbar_coming_2_valid;
+    wire [4:0] crossbar_coming_2_input;
+    wire [2:0] crossbar_coming_2_class;
+    wire [7:0] crossbar_coming_2_end;
+    wire [13:0] crossbar_coming_2_label_last_byte;
+    wire crossbar_coming_2_label_tagged;
+    wire crossbar_coming_2_label_is_ipv6;
+    wire crossbar_coming_2_label_is_deflected;
+    wire crossbar_coming_3_valid;
+    wire [4:0] crossbar_coming_3_input;
+    wire [2:0] crossbar_coming_3_class;
+    wire [7:0] crossbar_coming_3_end;
+    wire [13:0] crossbar_coming_3_label_last_byte;
+    wire crossbar_coming_3_label_tagged;
+    wire crossbar_coming_3_label_is_ipv6;
+    wire crossbar_coming_3_label_is_deflected;
+    wire [511:0] crossbar_words_out_0;
+    wire [511:0] crossbar_words_out_1;
+    wire [511:0] crossbar_words_out_2;
+    wire [511:0] crossbar_words_out_3;
 
     assign s_axil_awready = control_bus_awready;
     assign s_axil_wready = control_bus_wready;
@@ -482,6 +586,10 @@ module weir_switch (
     assign commit_0_rx_detour = ports_0_commit_rx_detour;
     assign commit_0_notice_begun = ports_0_commit_notice_begun;
     assign commit_0_notice_dropped = ports_0_commit_notice_dropped;
+    assign commit_0_move_valid = ports_0_commit_move_valid;
+    assign commit_0_move_discard = ports_0_commit_move_discard;
+    assign commit_0_move_port = ports_0_commit_move_port;
+    assign commit_0_move_class = ports_0_commit_move_class;
     assign commit_0_tx_valid = ports_0_commit_tx_valid;
     assign commit_0_tx_pause = ports_0_commit_tx_pause;
     assign commit_0_tx_notice = ports_0_commit_tx_notice;
@@ -494,6 +602,10 @@ module weir_switch (
     assign commit_1_rx_detour = ports_1_commit_rx_detour;
     assign commit_1_notice_begun = ports_1_commit_notice_begun;
     assign commit_1_notice_dropped = ports_1_commit_notice_dropped;
+    assign commit_1_move_valid = ports_1_commit_move_valid;
+    assign commit_1_move_discard = ports_1_commit_move_discard;
+    assign commit_1_move_port = ports_1_commit_move_port;
+    assign commit_1_move_class = ports_1_commit_move_class;
     assign commit_1_tx_valid = ports_1_commit_tx_valid;
     assign commit_1_tx_pause = ports_1_commit_tx_pause;
     assign commit_1_tx_notice = ports_1_commit_tx_notice;
@@ -506,6 +618,10 @@ module weir_switch (
     assign commit_2_rx_detour = ports_2_commit_rx_detour;
     assign commit_2_notice_begun = ports_2_commit_notice_begun;
     assign commit_2_notice_dropped = ports_2_commit_notice_dropped;
+    assign commit_2_move_valid = ports_2_commit_move_valid;
+    assign commit_2_move_discard = ports_2_commit_move_discard;
+    assign commit_2_move_port = ports_2_commit_move_port;
+    assign commit_2_move_class = ports_2_commit_move_class;
     assign commit_2_tx_valid = ports_2_commit_tx_valid;
     assign commit_2_tx_pause = ports_2_commit_tx_pause;
     assign commit_2_tx_notice = ports_2_commit_tx_notice;
@@ -518,6 +634,10 @@ module weir_switch (
     assign commit_3_rx_detour = ports_3_commit_rx_detour;
     assign commit_3_notice_begun = ports_3_commit_notice_begun;
     assign commit_3_notice_dropped = ports_3_commit_notice_dropped;
+    assign commit_3_move_valid = ports_3_commit_move_valid;
+    assign commit_3_move_discard = ports_3_commit_move_discard;
+    assign commit_3_move_port = ports_3_commit_move_port;
+    assign commit_3_move_class = ports_3_commit_move_class;
     assign commit_3_tx_valid = ports_3_commit_tx_valid;
     assign commit_3_tx_pause = ports_3_commit_tx_pause;
     assign commit_3_tx_notice = ports_3_commit_tx_notice;
@@ -585,6 +705,14 @@ module weir_switch (
         .settings_deflection_entries(control_settings_deflection_entries),
         .settings_deflection_ageing(control_settings_deflection_ageing),
         .settings_encc_spacing(control_settings_encc_spacing),
+        .settings_dscp_map_0(control_settings_dscp_map_0),
+        .settings_dscp_map_1(control_settings_dscp_map_1),
+        .settings_dscp_map_2(control_settings_dscp_map_2),
+        .settings_dscp_map_3(control_settings_dscp_map_3),
+        .settings_dscp_map_4(control_settings_dscp_map_4),
+        .settings_dscp_map_5(control_settings_dscp_map_5),
+        .settings_dscp_map_6(control_settings_dscp_map_6),
+        .settings_dscp_map_7(control_settings_dscp_map_7),
         .priorities_0(control_priorities_0),
         .priorities_1(control_priorities_1),
         .priorities_2(control_priorities_2),
@@ -616,6 +744,14 @@ module weir_switch (
         .settings_deflection_entries(control_settings_deflection_entries),
         .settings_deflection_ageing(control_settings_deflection_ageing),
         .settings_encc_spacing(control_settings_encc_spacing),
+        .settings_dscp_map_0(control_settings_dscp_map_0),
+        .settings_dscp_map_1(control_settings_dscp_map_1),
+        .settings_dscp_map_2(control_settings_dscp_map_2),
+        .settings_dscp_map_3(control_settings_dscp_map_3),
+        .settings_dscp_map_4(control_settings_dscp_map_4),
+        .settings_dscp_map_5(control_settings_dscp_map_5),
+        .settings_dscp_map_6(control_settings_dscp_map_6),
+        .settings_dscp_map_7(control_settings_dscp_map_7),
         .clear_active(stepper_clear_active),
         .clear_address(stepper_clear_address),
         .steps_off(stepper_steps_off),
@@ -647,6 +783,10 @@ module weir_switch (
         .commit_rx_detour(ports_0_commit_rx_detour),
         .commit_notice_begun(ports_0_commit_notice_begun),
         .commit_notice_dropped(ports_0_commit_notice_dropped),
+        .commit_move_valid(ports_0_commit_move_valid),
+        .commit_move_discard(ports_0_commit_move_discard),
+        .commit_move_port(ports_0_commit_move_port),
+        .commit_move_class(ports_0_commit_move_class),
         .commit_tx_valid(ports_0_commit_tx_valid),
         .commit_tx_pause(ports_0_commit_tx_pause),
         .commit_tx_notice(ports_0_commit_tx_notice),
@@ -672,6 +812,14 @@ module weir_switch (
         .settings_deflection_entries(control_settings_deflection_entries),
         .settings_deflection_ageing(control_settings_deflection_ageing),
         .settings_encc_spacing(control_settings_encc_spacing),
+        .settings_dscp_map_0(control_settings_dscp_map_0),
+        .settings_dscp_map_1(control_settings_dscp_map_1),
+        .settings_dscp_map_2(control_settings_dscp_map_2),
+        .settings_dscp_map_3(control_settings_dscp_map_3),
+        .settings_dscp_map_4(control_settings_dscp_map_4),
+        .settings_dscp_map_5(control_settings_dscp_map_5),
+        .settings_dscp_map_6(control_settings_dscp_map_6),
+        .settings_dscp_map_7(control_settings_dscp_map_7),
         .priorities_0(control_priorities_0),
         .priorities_1(control_priorities_1),
         .priorities_2(control_priorities_2),
@@ -683,70 +831,109 @@ module weir_switch (
         .shares_0(ports_0_shares_0),
         .shares_1(ports_0_shares_1),
         .pool_free(pool_free),
-        .write_valid(ports_0_write_valid),
-        .write_port(ports_0_write_port),
-        .write_address(ports_0_write_address),
-        .write_word_data(ports_0_write_word_data),
-        .write_word_final_beat(ports_0_write_word_final_beat),
-        .write_word_length(ports_0_write_word_length),
-        .write_word_tagged(ports_0_write_word_tagged),
-        .read_valid(ports_0_read_valid),
-        .read_port(ports_0_read_port),
-        .read_address(ports_0_read_address),
-        .read_word_data(crossbar_read_words_0_data),
-        .read_word_final_beat(crossbar_read_words_0_final_beat),
-        .read_word_length(crossbar_read_words_0_length),
-        .read_word_tagged(crossbar_read_words_0_tagged),
+        .bid_offers(ports_0_bid_offers),
+        .bid_accepts(ports_0_bid_accepts),
+        .bid_holds(ports_0_bid_holds),
+        .grants(crossbar_grants_0),
+        .started_valid(ports_0_started_valid),
+        .started_input(ports_0_started_input),
+        .started_class(ports_0_started_class),
+        .started_end(ports_0_started_end),
+        .started_label_last_byte(ports_0_started_label_last_byte),
+        .started_label_tagged(ports_0_started_label_tagged),
+        .started_label_is_ipv6(ports_0_started_label_is_ipv6),
+        .started_label_is_deflected(ports_0_started_label_is_deflected),
+        .word_read(ports_0_word_read),
+        .coming_valid(crossbar_coming_0_valid),
+        .coming_input(crossbar_coming_0_input),
+        .coming_class(crossbar_coming_0_class),
+        .coming_end(crossbar_coming_0_end),
+        .coming_label_last_byte(crossbar_coming_0_label_last_byte),
+        .coming_label_tagged(crossbar_coming_0_label_tagged),
+        .coming_label_is_ipv6(crossbar_coming_0_label_is_ipv6),
+        .coming_label_is_deflected(crossbar_coming_0_label_is_deflected),
+        .source(ports_0_source),
+        .word_come(crossbar_words_out_0),
+        .spans_0_tail(ports_0_spans_0_tail),
+        .spans_0_limit(ports_0_spans_0_limit),
+        .spans_1_tail(ports_0_spans_1_tail),
+        .spans_1_limit(ports_0_spans_1_limit),
+        .spans_2_tail(ports_0_spans_2_tail),
+        .spans_2_limit(ports_0_spans_2_limit),
+        .all_spans_0_0_tail(ports_0_spans_0_tail),
+        .all_spans_0_0_limit(ports_0_spans_0_limit),
+        .all_spans_0_1_tail(ports_1_spans_0_tail),
+        .all_spans_0_1_limit(ports_1_spans_0_limit),
+        .all_spans_0_2_tail(ports_2_spans_0_tail),
+        .all_spans_0_2_limit(ports_2_spans_0_limit),
+        .all_spans_0_3_tail(ports_3_spans_0_tail),
+        .all_spans_0_3_limit(ports_3_spans_0_limit),
+        .all_spans_1_0_tail(ports_0_spans_1_tail),
+        .all_spans_1_0_limit(ports_0_spans_1_limit),
+        .all_spans_1_1_tail(ports_1_spans_1_tail),
+        .all_spans_1_1_limit(ports_1_spans_1_limit),
+        .all_spans_1_2_tail(ports_2_spans_1_tail),
+        .all_spans_1_2_limit(ports_2_spans_1_limit),
+        .all_spans_1_3_tail(ports_3_spans_1_tail),
+        .all_spans_1_3_limit(ports_3_spans_1_limit),
+        .all_spans_2_0_tail(ports_0_spans_2_tail),
+        .all_spans_2_0_limit(ports_0_spans_2_limit),
+        .all_spans_2_1_tail(ports_1_spans_2_tail),
+        .all_spans_2_1_limit(ports_1_spans_2_limit),
+        .all_spans_2_2_tail(ports_2_spans_2_tail),
+        .all_spans_2_2_limit(ports_2_spans_2_limit),
+        .all_spans_2_3_tail(ports_3_spans_2_tail),
+        .all_spans_2_3_limit(ports_3_spans_2_limit),
         .arrival_valid(ports_0_arrival_valid),
         .arrival_port(ports_0_arrival_port),
         .arrival_class(ports_0_arrival_class),
         .arrival_bytes(ports_0_arrival_bytes),
-        .arrival_beats(ports_0_arrival_beats),
+        .arrival_cells(ports_0_arrival_cells),
         .arrivals_0_valid(ports_0_arrival_valid),
         .arrivals_0_port(ports_0_arrival_port),
         .arrivals_0_class(ports_0_arrival_class),
         .arrivals_0_bytes(ports_0_arrival_bytes),
-        .arrivals_0_beats(ports_0_arrival_beats),
+        .arrivals_0_cells(ports_0_arrival_cells),
         .arrivals_1_valid(ports_1_arrival_valid),
         .arrivals_1_port(ports_1_arrival_port),
         .arrivals_1_class(ports_1_arrival_class),
         .arrivals_1_bytes(ports_1_arrival_bytes),
-        .arrivals_1_beats(ports_1_arrival_beats),
+        .arrivals_1_cells(ports_1_arrival_cells),
         .arrivals_2_valid(ports_2_arrival_valid),
         .arrivals_2_port(ports_2_arrival_port),
         .arrivals_2_class(ports_2_arrival_class),
         .arrivals_2_bytes(ports_2_arrival_bytes),
-        .arrivals_2_beats(ports_2_arrival_beats),
+        .arrivals_2_cells(ports_2_arrival_cells),
         .arrivals_3_valid(ports_3_arrival_valid),
         .arrivals_3_port(ports_3_arrival_port),
         .arrivals_3_class(ports_3_arrival_class),
         .arrivals_3_bytes(ports_3_arrival_bytes),
-        .arrivals_3_beats(ports_3_arrival_beats),
+        .arrivals_3_cells(ports_3_arrival_cells),
         .departure_valid(ports_0_departure_valid),
         .departure_port(ports_0_departure_port),
         .departure_class(ports_0_departure_class),
         .departure_bytes(ports_0_departure_bytes),
-        .departure_beats(ports_0_departure_beats),
+        .departure_cells(ports_0_departure_cells),
         .departures_0_valid(ports_0_departure_valid),
         .departures_0_port(ports_0_departure_port),
         .departures_0_class(ports_0_departure_class),
         .departures_0_bytes(ports_0_departure_bytes),
-        .departures_0_beats(ports_0_departure_beats),
+        .departures_0_cells(ports_0_departure_cells),
         .departures_1_valid(ports_1_departure_valid),
         .departures_1_port(ports_1_departure_port),
         .departures_1_class(ports_1_departure_class),
         .departures_1_bytes(ports_1_departure_bytes),
-        .departures_1_beats(ports_1_departure_beats),
+        .departures_1_cells(ports_1_departure_cells),
         .departures_2_valid(ports_2_departure_valid),
         .departures_2_port(ports_2_departure_port),
         .departures_2_class(ports_2_departure_class),
         .departures_2_bytes(ports_2_departure_bytes),
-        .departures_2_beats(ports_2_departure_beats),
+        .departures_2_cells(ports_2_departure_cells),
         .departures_3_valid(ports_3_departure_valid),
         .departures_3_port(ports_3_departure_port),
         .departures_3_class(ports_3_departure_class),
         .departures_3_bytes(ports_3_departure_bytes),
-        .departures_3_beats(ports_3_departure_beats),
+        .departures_3_cells(ports_3_departure_cells),
         .short_(ports_0_short),
         .shorts_0(ports_0_short),
         .shorts_1(ports_1_short),
@@ -768,27 +955,27 @@ module weir_switch (
         .find_port(ports_0_find_port),
         .find_class(ports_0_find_class),
         .find_bytes(ports_0_find_bytes),
-        .find_beats(ports_0_find_beats),
+        .find_cells(ports_0_find_cells),
         .finds_0_valid(ports_0_find_valid),
         .finds_0_port(ports_0_find_port),
         .finds_0_class(ports_0_find_class),
         .finds_0_bytes(ports_0_find_bytes),
-        .finds_0_beats(ports_0_find_beats),
+        .finds_0_cells(ports_0_find_cells),
         .finds_1_valid(ports_1_find_valid),
         .finds_1_port(ports_1_find_port),
         .finds_1_class(ports_1_find_class),
         .finds_1_bytes(ports_1_find_bytes),
-        .finds_1_beats(ports_1_find_beats),
+        .finds_1_cells(ports_1_find_cells),
         .finds_2_valid(ports_2_find_valid),
         .finds_2_port(ports_2_find_port),
         .finds_2_class(ports_2_find_class),
         .finds_2_bytes(ports_2_find_bytes),
-        .finds_2_beats(ports_2_find_beats),
+        .finds_2_cells(ports_2_find_cells),
         .finds_3_valid(ports_3_find_valid),
         .finds_3_port(ports_3_find_port),
         .finds_3_class(ports_3_find_class),
         .finds_3_bytes(ports_3_find_bytes),
-        .finds_3_beats(ports_3_find_beats),
+        .finds_3_cells(ports_3_find_cells),
         .reading_elapsed(ports_0_reading_elapsed),
         .reading_share(ports_0_reading_share),
         .readings_0_elapsed(ports_0_reading_elapsed),
@@ -834,6 +1021,10 @@ module weir_switch (
         .commit_rx_detour(ports_1_commit_rx_detour),
         .commit_notice_begun(ports_1_commit_notice_begun),
         .commit_notice_dropped(ports_1_commit_notice_dropped),
+        .commit_move_valid(ports_1_commit_move_valid),
+        .commit_move_discard(ports_1_commit_move_discard),
+        .commit_move_port(ports_1_commit_move_port),
+        .commit_move_class(ports_1_commit_move_class),
         .commit_tx_valid(ports_1_commit_tx_valid),
         .commit_tx_pause(ports_1_commit_tx_pause),
         .commit_tx_notice(ports_1_commit_tx_notice),
@@ -859,6 +1050,14 @@ module weir_switch (
         .settings_deflection_entries(control_settings_deflection_entries),
         .settings_deflection_ageing(control_settings_deflection_ageing),
         .settings_encc_spacing(control_settings_encc_spacing),
+        .settings_dscp_map_0(control_settings_dscp_map_0),
+        .settings_dscp_map_1(control_settings_dscp_map_1),
+        .settings_dscp_map_2(control_settings_dscp_map_2),
+        .settings_dscp_map_3(control_settings_dscp_map_3),
+        .settings_dscp_map_4(control_settings_dscp_map_4),
+        .settings_dscp_map_5(control_settings_dscp_map_5),
+        .settings_dscp_map_6(control_settings_dscp_map_6),
+        .settings_dscp_map_7(control_settings_dscp_map_7),
         .priorities_0(control_priorities_0),
         .priorities_1(control_priorities_1),
         .priorities_2(control_priorities_2),
@@ -870,70 +1069,109 @@ module weir_switch (
         .shares_0(ports_1_shares_0),
         .shares_1(ports_1_shares_1),
         .pool_free(pool_free),
-        .write_valid(ports_1_write_valid),
-        .write_port(ports_1_write_port),
-        .write_address(ports_1_write_address),
-        .write_word_data(ports_1_write_word_data),
-        .write_word_final_beat(ports_1_write_word_final_beat),
-        .write_word_length(ports_1_write_word_length),
-        .write_word_tagged(ports_1_write_word_tagged),
-        .read_valid(ports_1_read_valid),
-        .read_port(ports_1_read_port),
-        .read_address(ports_1_read_address),
-        .read_word_data(crossbar_read_words_1_data),
-        .read_word_final_beat(crossbar_read_words_1_final_beat),
-        .read_word_length(crossbar_read_words_1_length),
-        .read_word_tagged(crossbar_read_words_1_tagged),
+        .bid_offers(ports_1_bid_offers),
+        .bid_accepts(ports_1_bid_accepts),
+        .bid_holds(ports_1_bid_holds),
+        .grants(crossbar_grants_1),
+        .started_valid(ports_1_started_valid),
+        .started_input(ports_1_started_input),
+        .started_class(ports_1_started_class),
+        .started_end(ports_1_started_end),
+        .started_label_last_byte(ports_1_started_label_last_byte),
+        .started_label_tagged(ports_1_started_label_tagged),
+        .started_label_is_ipv6(ports_1_started_label_is_ipv6),
+        .started_label_is_deflected(ports_1_started_label_is_deflected),
+        .word_read(ports_1_word_read),
+        .coming_valid(crossbar_coming_1_valid),
+        .coming_input(crossbar_coming_1_input),
+        .coming_class(crossbar_coming_1_class),
+        .coming_end(crossbar_coming_1_end),
+        .coming_label_last_byte(crossbar_coming_1_label_last_byte),
+        .coming_label_tagged(crossbar_coming_1_label_tagged),
+        .coming_label_is_ipv6(crossbar_coming_1_label_is_ipv6),
+        .coming_label_is_deflected(crossbar_coming_1_label_is_deflected),
+        .source(ports_1_source),
+        .word_come(crossbar_words_out_1),
+        .spans_0_tail(ports_1_spans_0_tail),
+        .spans_0_limit(ports_1_spans_0_limit),
+        .spans_1_tail(ports_1_spans_1_tail),
+        .spans_1_limit(ports_1_spans_1_limit),
+        .spans_2_tail(ports_1_spans_2_tail),
+        .spans_2_limit(ports_1_spans_2_limit),
+        .all_spans_0_0_tail(ports_0_spans_0_tail),
+        .all_spans_0_0_limit(ports_0_spans_0_limit),
+        .all_spans_0_1_tail(ports_1_spans_0_tail),
+        .all_spans_0_1_limit(ports_1_spans_0_limit),
+        .all_spans_0_2_tail(ports_2_spans_0_tail),
+        .all_spans_0_2_limit(ports_2_spans_0_limit),
+        .all_spans_0_3_tail(ports_3_spans_0_tail),
+        .all_spans_0_3_limit(ports_3_spans_0_limit),
+        .all_spans_1_0_tail(ports_0_spans_1_tail),
+        .all_spans_1_0_limit(ports_0_spans_1_limit),
+        .all_spans_1_1_tail(ports_1_spans_1_tail),
+        .all_spans_1_1_limit(ports_1_spans_1_limit),
+        .all_spans_1_2_tail(ports_2_spans_1_tail),
+        .all_spans_1_2_limit(ports_2_spans_1_limit),
+        .all_spans_1_3_tail(ports_3_spans_1_tail),
+        .all_spans_1_3_limit(ports_3_spans_1_limit),
+        .all_spans_2_0_tail(ports_0_spans_2_tail),
+        .all_spans_2_0_limit(ports_0_spans_2_limit),
+        .all_spans_2_1_tail(ports_1_spans_2_tail),
+        .all_spans_2_1_limit(ports_1_spans_2_limit),
+        .all_spans_2_2_tail(ports_2_spans_2_tail),
+        .all_spans_2_2_limit(ports_2_spans_2_limit),
+        .all_spans_2_3_tail(ports_3_spans_2_tail),
+        .all_spans_2_3_limit(ports_3_spans_2_limit),
         .arrival_valid(ports_1_arrival_valid),
         .arrival_port(ports_1_arrival_port),
         .arrival_class(ports_1_arrival_class),
         .arrival_bytes(ports_1_arrival_bytes),
-        .arrival_beats(ports_1_arrival_beats),
+        .arrival_cells(ports_1_arrival_cells),
         .arrivals_0_valid(ports_0_arrival_valid),
         .arrivals_0_port(ports_0_arrival_port),
         .arrivals_0_class(ports_0_arrival_class),
         .arrivals_0_bytes(ports_0_arrival_bytes),
-        .arrivals_0_beats(ports_0_arrival_beats),
+        .arrivals_0_cells(ports_0_arrival_cells),
         .arrivals_1_valid(ports_1_arrival_valid),
         .arrivals_1_port(ports_1_arrival_port),
         .arrivals_1_class(ports_1_arrival_class),
         .arrivals_1_bytes(ports_1_arrival_bytes),
-        .arrivals_1_beats(ports_1_arrival_beats),
+        .arrivals_1_cells(ports_1_arrival_cells),
         .arrivals_2_valid(ports_2_arrival_valid),
         .arrivals_2_port(ports_2_arrival_port),
         .arrivals_2_class(ports_2_arrival_class),
         .arrivals_2_bytes(ports_2_arrival_bytes),
-        .arrivals_2_beats(ports_2_arrival_beats),
+        .arrivals_2_cells(ports_2_arrival_cells),
         .arrivals_3_valid(ports_3_arrival_valid),
         .arrivals_3_port(ports_3_arrival_port),
         .arrivals_3_class(ports_3_arrival_class),
         .arrivals_3_bytes(ports_3_arrival_bytes),
-        .arrivals_3_beats(ports_3_arrival_beats),
+        .arrivals_3_cells(ports_3_arrival_cells),
         .departure_valid(ports_1_departure_valid),
         .departure_port(ports_1_departure_port),
         .departure_class(ports_1_departure_class),
         .departure_bytes(ports_1_departure_bytes),
-        .departure_beats(ports_1_departure_beats),
+        .departure_cells(ports_1_departure_cells),
         .departures_0_valid(ports_0_departure_valid),
         .departures_0_port(ports_0_departure_port),
         .departures_0_class(ports_0_departure_class),
         .departures_0_bytes(ports_0_departure_bytes),
-        .departures_0_beats(ports_0_departure_beats),
+        .departures_0_cells(ports_0_departure_cells),
         .departures_1_valid(ports_1_departure_valid),
         .departures_1_port(ports_1_departure_port),
         .departures_1_class(ports_1_departure_class),
         .departures_1_bytes(ports_1_departure_bytes),
-        .departures_1_beats(ports_1_departure_beats),
+        .departures_1_cells(ports_1_departure_cells),
         .departures_2_valid(ports_2_departure_valid),
         .departures_2_port(ports_2_departure_port),
         .departures_2_class(ports_2_departure_class),
         .departures_2_bytes(ports_2_departure_bytes),
-        .departures_2_beats(ports_2_departure_beats),
+        .departures_2_cells(ports_2_departure_cells),
         .departures_3_valid(ports_3_departure_valid),
         .departures_3_port(ports_3_departure_port),
         .departures_3_class(ports_3_departure_class),
         .departures_3_bytes(ports_3_departure_bytes),
-        .departures_3_beats(ports_3_departure_beats),
+        .departures_3_cells(ports_3_departure_cells),
         .short_(ports_1_short),
         .shorts_0(ports_0_short),
         .shorts_1(ports_1_short),
@@ -955,27 +1193,27 @@ module weir_switch (
         .find_port(ports_1_find_port),
         .find_class(ports_1_find_class),
         .find_bytes(ports_1_find_bytes),
-        .find_beats(ports_1_find_beats),
+        .find_cells(ports_1_find_cells),
         .finds_0_valid(ports_0_find_valid),
         .finds_0_port(ports_0_find_port),
         .finds_0_class(ports_0_find_class),
         .finds_0_bytes(ports_0_find_bytes),
-        .finds_0_beats(ports_0_find_beats),
+        .finds_0_cells(ports_0_find_cells),
         .finds_1_valid(ports_1_find_valid),
         .finds_1_port(ports_1_find_port),
         .finds_1_class(ports_1_find_class),
         .finds_1_bytes(ports_1_find_bytes),
-        .finds_1_beats(ports_1_find_beats),
+        .finds_1_cells(ports_1_find_cells),
         .finds_2_valid(ports_2_find_valid),
         .finds_2_port(ports_2_find_port),
         .finds_2_class(ports_2_find_class),
         .finds_2_bytes(ports_2_find_bytes),
-        .finds_2_beats(ports_2_find_beats),
+        .finds_2_cells(ports_2_find_cells),
         .finds_3_valid(ports_3_find_valid),
         .finds_3_port(ports_3_find_port),
         .finds_3_class(ports_3_find_class),
         .finds_3_bytes(ports_3_find_bytes),
-        .finds_3_beats(ports_3_find_beats),
+        .finds_3_cells(ports_3_find_cells),
         .reading_elapsed(ports_1_reading_elapsed),
         .reading_share(ports_1_reading_share),
         .readings_0_elapsed(ports_0_reading_elapsed),
@@ -1021,6 +1259,10 @@ module weir_switch (
         .commit_rx_detour(ports_2_commit_rx_detour),
         .commit_notice_begun(ports_2_commit_notice_begun),
         .commit_notice_dropped(ports_2_commit_notice_dropped),
+        .commit_move_valid(ports_2_commit_move_valid),
+        .commit_move_discard(ports_2_commit_move_discard),
+        .commit_move_port(ports_2_commit_move_port),
+        .commit_move_class(ports_2_commit_move_class),
         .commit_tx_valid(ports_2_commit_tx_valid),
         .commit_tx_pause(ports_2_commit_tx_pause),
         .commit_tx_notice(ports_2_commit_tx_notice),
@@ -1046,6 +1288,14 @@ module weir_switch (
         .settings_deflection_entries(control_settings_deflection_entries),
         .settings_deflection_ageing(control_settings_deflection_ageing),
         .settings_encc_spacing(control_settings_encc_spacing),
+        .settings_dscp_map_0(control_settings_dscp_map_0),
+        .settings_dscp_map_1(control_settings_dscp_map_1),
+        .settings_dscp_map_2(control_settings_dscp_map_2),
+        .settings_dscp_map_3(control_settings_dscp_map_3),
+        .settings_dscp_map_4(control_settings_dscp_map_4),
+        .settings_dscp_map_5(control_settings_dscp_map_5),
+        .settings_dscp_map_6(control_settings_dscp_map_6),
+        .settings_dscp_map_7(control_settings_dscp_map_7),
         .priorities_0(control_priorities_0),
         .priorities_1(control_priorities_1),
         .priorities_2(control_priorities_2),
@@ -1057,70 +1307,109 @@ module weir_switch (
         .shares_0(ports_2_shares_0),
         .shares_1(ports_2_shares_1),
         .pool_free(pool_free),
-        .write_valid(ports_2_write_valid),
-        .write_port(ports_2_write_port),
-        .write_address(ports_2_write_address),
-        .write_word_data(ports_2_write_word_data),
-        .write_word_final_beat(ports_2_write_word_final_beat),
-        .write_word_length(ports_2_write_word_length),
-        .write_word_tagged(ports_2_write_word_tagged),
-        .read_valid(ports_2_read_valid),
-        .read_port(ports_2_read_port),
-        .read_address(ports_2_read_address),
-        .read_word_data(crossbar_read_words_2_data),
-        .read_word_final_beat(crossbar_read_words_2_final_beat),
-        .read_word_length(crossbar_read_words_2_length),
-        .read_word_tagged(crossbar_read_words_2_tagged),
+        .bid_offers(ports_2_bid_offers),
+        .bid_accepts(ports_2_bid_accepts),
+        .bid_holds(ports_2_bid_holds),
+        .grants(crossbar_grants_2),
+        .started_valid(ports_2_started_valid),
+        .started_input(ports_2_started_input),
+        .started_class(ports_2_started_class),
+        .started_end(ports_2_started_end),
+        .started_label_last_byte(ports_2_started_label_last_byte),
+        .started_label_tagged(ports_2_started_label_tagged),
+        .started_label_is_ipv6(ports_2_started_label_is_ipv6),
+        .started_label_is_deflected(ports_2_started_label_is_deflected),
+        .word_read(ports_2_word_read),
+        .coming_valid(crossbar_coming_2_valid),
+        .coming_input(crossbar_coming_2_input),
+        .coming_class(crossbar_coming_2_class),
+        .coming_end(crossbar_coming_2_end),
+        .coming_label_last_byte(crossbar_coming_2_label_last_byte),
+        .coming_label_tagged(crossbar_coming_2_label_tagged),
+        .coming_label_is_ipv6(crossbar_coming_2_label_is_ipv6),
+        .coming_label_is_deflected(crossbar_coming_2_label_is_deflected),
+        .source(ports_2_source),
+        .word_come(crossbar_words_out_2),
+        .spans_0_tail(ports_2_spans_0_tail),
+        .spans_0_limit(ports_2_spans_0_limit),
+        .spans_1_tail(ports_2_spans_1_tail),
+        .spans_1_limit(ports_2_spans_1_limit),
+        .spans_2_tail(ports_2_spans_2_tail),
+        .spans_2_limit(ports_2_spans_2_limit),
+        .all_spans_0_0_tail(ports_0_spans_0_tail),
+        .all_spans_0_0_limit(ports_0_spans_0_limit),
+        .all_spans_0_1_tail(ports_1_spans_0_tail),
+        .all_spans_0_1_limit(ports_1_spans_0_limit),
+        .all_spans_0_2_tail(ports_2_spans_0_tail),
+        .all_spans_0_2_limit(ports_2_spans_0_limit),
+        .all_spans_0_3_tail(ports_3_spans_0_tail),
+        .all_spans_0_3_limit(ports_3_spans_0_limit),
+        .all_spans_1_0_tail(ports_0_spans_1_tail),
+        .all_spans_1_0_limit(ports_0_spans_1_limit),
+        .all_spans_1_1_tail(ports_1_spans_1_tail),
+        .all_spans_1_1_limit(ports_1_spans_1_limit),
+        .all_spans_1_2_tail(ports_2_spans_1_tail),
+        .all_spans_1_2_limit(ports_2_spans_1_limit),
+        .all_spans_1_3_tail(ports_3_spans_1_tail),
+        .all_spans_1_3_limit(ports_3_spans_1_limit),
+        .all_spans_2_0_tail(ports_0_spans_2_tail),
+        .all_spans_2_0_limit(ports_0_spans_2_limit),
+        .all_spans_2_1_tail(ports_1_spans_2_tail),
+        .all_spans_2_1_limit(ports_1_spans_2_limit),
+        .all_spans_2_2_tail(ports_2_spans_2_tail),
+        .all_spans_2_2_limit(ports_2_spans_2_limit),
+        .all_spans_2_3_tail(ports_3_spans_2_tail),
+        .all_spans_2_3_limit(ports_3_spans_2_limit),
         .arrival_valid(ports_2_arrival_valid),
         .arrival_port(ports_2_arrival_port),
         .arrival_class(ports_2_arrival_class),
         .arrival_bytes(ports_2_arrival_bytes),
-        .arrival_beats(ports_2_arrival_beats),
+        .arrival_cells(ports_2_arrival_cells),
         .arrivals_0_valid(ports_0_arrival_valid),
         .arrivals_0_port(ports_0_arrival_port),
         .arrivals_0_class(ports_0_arrival_class),
         .arrivals_0_bytes(ports_0_arrival_bytes),
-        .arrivals_0_beats(ports_0_arrival_beats),
+        .arrivals_0_cells(ports_0_arrival_cells),
         .arrivals_1_valid(ports_1_arrival_valid),
         .arrivals_1_port(ports_1_arrival_port),
         .arrivals_1_class(ports_1_arrival_class),
         .arrivals_1_bytes(ports_1_arrival_bytes),
-        .arrivals_1_beats(ports_1_arrival_beats),
+        .arrivals_1_cells(ports_1_arrival_cells),
         .arrivals_2_valid(ports_2_arrival_valid),
         .arrivals_2_port(ports_2_arrival_port),
         .arrivals_2_class(ports_2_arrival_class),
         .arrivals_2_bytes(ports_2_arrival_bytes),
-        .arrivals_2_beats(ports_2_arrival_beats),
+        .arrivals_2_cells(ports_2_arrival_cells),
         .arrivals_3_valid(ports_3_arrival_valid),
         .arrivals_3_port(ports_3_arrival_port),
         .arrivals_3_class(ports_3_arrival_class),
         .arrivals_3_bytes(ports_3_arrival_bytes),
-        .arrivals_3_beats(ports_3_arrival_beats),
+        .arrivals_3_cells(ports_3_arrival_cells),
         .departure_valid(ports_2_departure_valid),
         .departure_port(ports_2_departure_port),
         .departure_class(ports_2_departure_class),
         .departure_bytes(ports_2_departure_bytes),
-        .departure_beats(ports_2_departure_beats),
+        .departure_cells(ports_2_departure_cells),
         .departures_0_valid(ports_0_departure_valid),
         .departures_0_port(ports_0_departure_port),
         .departures_0_class(ports_0_departure_class),
         .departures_0_bytes(ports_0_departure_bytes),
-        .departures_0_beats(ports_0_departure_beats),
+        .departures_0_cells(ports_0_departure_cells),
         .departures_1_valid(ports_1_departure_valid),
         .departures_1_port(ports_1_departure_port),
         .departures_1_class(ports_1_departure_class),
         .departures_1_bytes(ports_1_departure_bytes),
-        .departures_1_beats(ports_1_departure_beats),
+        .departures_1_cells(ports_1_departure_cells),
         .departures_2_valid(ports_2_departure_valid),
         .departures_2_port(ports_2_departure_port),
         .departures_2_class(ports_2_departure_class),
         .departures_2_bytes(ports_2_departure_bytes),
-        .departures_2_beats(ports_2_departure_beats),
+        .departures_2_cells(ports_2_departure_cells),
         .departures_3_valid(ports_3_departure_valid),
         .departures_3_port(ports_3_departure_port),
         .departures_3_class(ports_3_departure_class),
         .departures_3_bytes(ports_3_departure_bytes),
-        .departures_3_beats(ports_3_departure_beats),
+        .departures_3_cells(ports_3_departure_cells),
         .short_(ports_2_short),
         .shorts_0(ports_0_short),
         .shorts_1(ports_1_short),
@@ -1142,27 +1431,27 @@ module weir_switch (
         .find_port(ports_2_find_port),
         .find_class(ports_2_find_class),
         .find_bytes(ports_2_find_bytes),
-        .find_beats(ports_2_find_beats),
+        .find_cells(ports_2_find_cells),
         .finds_0_valid(ports_0_find_valid),
         .finds_0_port(ports_0_find_port),
         .finds_0_class(ports_0_find_class),
         .finds_0_bytes(ports_0_find_bytes),
-        .finds_0_beats(ports_0_find_beats),
+        .finds_0_cells(ports_0_find_cells),
         .finds_1_valid(ports_1_find_valid),
         .finds_1_port(ports_1_find_port),
         .finds_1_class(ports_1_find_class),
         .finds_1_bytes(ports_1_find_bytes),
-        .finds_1_beats(ports_1_find_beats),
+        .finds_1_cells(ports_1_find_cells),
         .finds_2_valid(ports_2_find_valid),
         .finds_2_port(ports_2_find_port),
         .finds_2_class(ports_2_find_class),
         .finds_2_bytes(ports_2_find_bytes),
-        .finds_2_beats(ports_2_find_beats),
+        .finds_2_cells(ports_2_find_cells),
         .finds_3_valid(ports_3_find_valid),
         .finds_3_port(ports_3_find_port),
         .finds_3_class(ports_3_find_class),
         .finds_3_bytes(ports_3_find_bytes),
-        .finds_3_beats(ports_3_find_beats),
+        .finds_3_cells(ports_3_find_cells),
         .reading_elapsed(ports_2_reading_elapsed),
         .reading_share(ports_2_reading_share),
         .readings_0_elapsed(ports_0_reading_elapsed),
@@ -1208,6 +1497,10 @@ module weir_switch (
         .commit_rx_detour(ports_3_commit_rx_detour),
         .commit_notice_begun(ports_3_commit_notice_begun),
         .commit_notice_dropped(ports_3_commit_notice_dropped),
+        .commit_move_valid(ports_3_commit_move_valid),
+        .commit_move_discard(ports_3_commit_move_discard),
+        .commit_move_port(ports_3_commit_move_port),
+        .commit_move_class(ports_3_commit_move_class),
         .commit_tx_valid(ports_3_commit_tx_valid),
         .commit_tx_pause(ports_3_commit_tx_pause),
         .commit_tx_notice(ports_3_commit_tx_notice),
@@ -1233,6 +1526,14 @@ module weir_switch (
         .settings_deflection_entries(control_settings_deflection_entries),
         .settings_deflection_ageing(control_settings_deflection_ageing),
         .settings_encc_spacing(control_settings_encc_spacing),
+        .settings_dscp_map_0(control_settings_dscp_map_0),
+        .settings_dscp_map_1(control_settings_dscp_map_1),
+        .settings_dscp_map_2(control_settings_dscp_map_2),
+        .settings_dscp_map_3(control_settings_dscp_map_3),
+        .settings_dscp_map_4(control_settings_dscp_map_4),
+        .settings_dscp_map_5(control_settings_dscp_map_5),
+        .settings_dscp_map_6(control_settings_dscp_map_6),
+        .settings_dscp_map_7(control_settings_dscp_map_7),
         .priorities_0(control_priorities_0),
         .priorities_1(control_priorities_1),
         .priorities_2(control_priorities_2),
@@ -1244,70 +1545,109 @@ module weir_switch (
         .shares_0(ports_3_shares_0),
         .shares_1(ports_3_shares_1),
         .pool_free(pool_free),
-        .write_valid(ports_3_write_valid),
-        .write_port(ports_3_write_port),
-        .write_address(ports_3_write_address),
-        .write_word_data(ports_3_write_word_data),
-        .write_word_final_beat(ports_3_write_word_final_beat),
-        .write_word_length(ports_3_write_word_length),
-        .write_word_tagged(ports_3_write_word_tagged),
-        .read_valid(ports_3_read_valid),
-        .read_port(ports_3_read_port),
-        .read_address(ports_3_read_address),
-        .read_word_data(crossbar_read_words_3_data),
-        .read_word_final_beat(crossbar_read_words_3_final_beat),
-        .read_word_length(crossbar_read_words_3_length),
-        .read_word_tagged(crossbar_read_words_3_tagged),
+        .bid_offers(ports_3_bid_offers),
+        .bid_accepts(ports_3_bid_accepts),
+        .bid_holds(ports_3_bid_holds),
+        .grants(crossbar_grants_3),
+        .started_valid(ports_3_started_valid),
+        .started_input(ports_3_started_input),
+        .started_class(ports_3_started_class),
+        .started_end(ports_3_started_end),
+        .started_label_last_byte(ports_3_started_label_last_byte),
+        .started_label_tagged(ports_3_started_label_tagged),
+        .started_label_is_ipv6(ports_3_started_label_is_ipv6),
+        .started_label_is_deflected(ports_3_started_label_is_deflected),
+        .word_read(ports_3_word_read),
+        .coming_valid(crossbar_coming_3_valid),
+        .coming_input(crossbar_coming_3_input),
+        .coming_class(crossbar_coming_3_class),
+        .coming_end(crossbar_coming_3_end),
+        .coming_label_last_byte(crossbar_coming_3_label_last_byte),
+        .coming_label_tagged(crossbar_coming_3_label_tagged),
+        .coming_label_is_ipv6(crossbar_coming_3_label_is_ipv6),
+        .coming_label_is_deflected(crossbar_coming_3_label_is_deflected),
+        .source(ports_3_source),
+        .word_come(crossbar_words_out_3),
+        .spans_0_tail(ports_3_spans_0_tail),
+        .spans_0_limit(ports_3_spans_0_limit),
+        .spans_1_tail(ports_3_spans_1_tail),
+        .spans_1_limit(ports_3_spans_1_limit),
+        .spans_2_tail(ports_3_spans_2_tail),
+        .spans_2_limit(ports_3_spans_2_limit),
+        .all_spans_0_0_tail(ports_0_spans_0_tail),
+        .all_spans_0_0_limit(ports_0_spans_0_limit),
+        .all_spans_0_1_tail(ports_1_spans_0_tail),
+        .all_spans_0_1_limit(ports_1_spans_0_limit),
+        .all_spans_0_2_tail(ports_2_spans_0_tail),
+        .all_spans_0_2_limit(ports_2_spans_0_limit),
+        .all_spans_0_3_tail(ports_3_spans_0_tail),
+        .all_spans_0_3_limit(ports_3_spans_0_limit),
+        .all_spans_1_0_tail(ports_0_spans_1_tail),
+        .all_spans_1_0_limit(ports_0_spans_1_limit),
+        .all_spans_1_1_tail(ports_1_spans_1_tail),
+        .all_spans_1_1_limit(ports_1_spans_1_limit),
+        .all_spans_1_2_tail(ports_2_spans_1_tail),
+        .all_spans_1_2_limit(ports_2_spans_1_limit),
+        .all_spans_1_3_tail(ports_3_spans_1_tail),
+        .all_spans_1_3_limit(ports_3_spans_1_limit),
+        .all_spans_2_0_tail(ports_0_spans_2_tail),
+        .all_spans_2_0_limit(ports_0_spans_2_limit),
+        .all_spans_2_1_tail(ports_1_spans_2_tail),
+        .all_spans_2_1_limit(ports_1_spans_2_limit),
+        .all_spans_2_2_tail(ports_2_spans_2_tail),
+        .all_spans_2_2_limit(ports_2_spans_2_limit),
+        .all_spans_2_3_tail(ports_3_spans_2_tail),
+        .all_spans_2_3_limit(ports_3_spans_2_limit),
         .arrival_valid(ports_3_arrival_valid),
         .arrival_port(ports_3_arrival_port),
         .arrival_class(ports_3_arrival_class),
         .arrival_bytes(ports_3_arrival_bytes),
-        .arrival_beats(ports_3_arrival_beats),
+        .arrival_cells(ports_3_arrival_cells),
         .arrivals_0_valid(ports_0_arrival_valid),
         .arrivals_0_port(ports_0_arrival_port),
         .arrivals_0_class(ports_0_arrival_class),
         .arrivals_0_bytes(ports_0_arrival_bytes),
-        .arrivals_0_beats(ports_0_arrival_beats),
+        .arrivals_0_cells(ports_0_arrival_cells),
         .arrivals_1_valid(ports_1_arrival_valid),
         .arrivals_1_port(ports_1_arrival_port),
         .arrivals_1_class(ports_1_arrival_class),
         .arrivals_1_bytes(ports_1_arrival_bytes),
-        .arrivals_1_beats(ports_1_arrival_beats),
+        .arrivals_1_cells(ports_1_arrival_cells),
         .arrivals_2_valid(ports_2_arrival_valid),
         .arrivals_2_port(ports_2_arrival_port),
         .arrivals_2_class(ports_2_arrival_class),
         .arrivals_2_bytes(ports_2_arrival_bytes),
-        .arrivals_2_beats(ports_2_arrival_beats),
+        .arrivals_2_cells(ports_2_arrival_cells),
         .arrivals_3_valid(ports_3_arrival_valid),
         .arrivals_3_port(ports_3_arrival_port),
         .arrivals_3_class(ports_3_arrival_class),
         .arrivals_3_bytes(ports_3_arrival_bytes),
-        .arrivals_3_beats(ports_3_arrival_beats),
+        .arrivals_3_cells(ports_3_arrival_cells),
         .departure_valid(ports_3_departure_valid),
         .departure_port(ports_3_departure_port),
         .departure_class(ports_3_departure_class),
         .departure_bytes(ports_3_departure_bytes),
-        .departure_beats(ports_3_departure_beats),
+        .departure_cells(ports_3_departure_cells),
         .departures_0_valid(ports_0_departure_valid),
         .departures_0_port(ports_0_departure_port),
         .departures_0_class(ports_0_departure_class),
         .departures_0_bytes(ports_0_departure_bytes),
-        .departures_0_beats(ports_0_departure_beats),
+        .departures_0_cells(ports_0_departure_cells),
         .departures_1_valid(ports_1_departure_valid),
         .departures_1_port(ports_1_departure_port),
         .departures_1_class(ports_1_departure_class),
         .departures_1_bytes(ports_1_departure_bytes),
-        .departures_1_beats(ports_1_departure_beats),
+        .departures_1_cells(ports_1_departure_cells),
         .departures_2_valid(ports_2_departure_valid),
         .departures_2_port(ports_2_departure_port),
         .departures_2_class(ports_2_departure_class),
         .departures_2_bytes(ports_2_departure_bytes),
-        .departures_2_beats(ports_2_departure_beats),
+        .departures_2_cells(ports_2_departure_cells),
         .departures_3_valid(ports_3_departure_valid),
         .departures_3_port(ports_3_departure_port),
         .departures_3_class(ports_3_departure_class),
         .departures_3_bytes(ports_3_departure_bytes),
-        .departures_3_beats(ports_3_departure_beats),
+        .departures_3_cells(ports_3_departure_cells),
         .short_(ports_3_short),
         .shorts_0(ports_0_short),
         .shorts_1(ports_1_short),
@@ -1329,27 +1669,27 @@ module weir_switch (
         .find_port(ports_3_find_port),
         .find_class(ports_3_find_class),
         .find_bytes(ports_3_find_bytes),
-        .find_beats(ports_3_find_beats),
+        .find_cells(ports_3_find_cells),
         .finds_0_valid(ports_0_find_valid),
         .finds_0_port(ports_0_find_port),
         .finds_0_class(ports_0_find_class),
         .finds_0_bytes(ports_0_find_bytes),
-        .finds_0_beats(ports_0_find_beats),
+        .finds_0_cells(ports_0_find_cells),
         .finds_1_valid(ports_1_find_valid),
         .finds_1_port(ports_1_find_port),
         .finds_1_class(ports_1_find_class),
         .finds_1_bytes(ports_1_find_bytes),
-        .finds_1_beats(ports_1_find_beats),
+        .finds_1_cells(ports_1_find_cells),
         .finds_2_valid(ports_2_find_valid),
         .finds_2_port(ports_2_find_port),
         .finds_2_class(ports_2_find_class),
         .finds_2_bytes(ports_2_find_bytes),
-        .finds_2_beats(ports_2_find_beats),
+        .finds_2_cells(ports_2_find_cells),
         .finds_3_valid(ports_3_find_valid),
         .finds_3_port(ports_3_find_port),
         .finds_3_class(ports_3_find_class),
         .finds_3_bytes(ports_3_find_bytes),
-        .finds_3_beats(ports_3_find_beats),
+        .finds_3_cells(ports_3_find_cells),
         .reading_elapsed(ports_3_reading_elapsed),
         .reading_share(ports_3_reading_share),
         .readings_0_elapsed(ports_0_reading_elapsed),
@@ -1387,64 +1727,101 @@ module weir_switch (
         .free(pool_free)
     );
 
-    weir_switch_crossbar u_crossbar (
+    weir_switch_storage_crossbar u_crossbar (
         .clock(clock),
-        .writes_0_valid(ports_0_write_valid),
-        .writes_0_port(ports_0_write_port),
-        .writes_0_address(ports_0_write_address),
-        .writes_1_valid(ports_1_write_valid),
-        .writes_1_port(ports_1_write_port),
-        .writes_1_address(ports_1_write_address),
-        .writes_2_valid(ports_2_write_valid),
-        .writes_2_port(ports_2_write_port),
-        .writes_2_address(ports_2_write_address),
-        .writes_3_valid(ports_3_write_valid),
-        .writes_3_port(ports_3_write_port),
-        .writes_3_address(ports_3_write_address),
-        .write_words_0_data(ports_0_write_word_data),
-        .write_words_0_final_beat(ports_0_write_word_final_beat),
-        .write_words_0_length(ports_0_write_word_length),
-        .write_words_0_tagged(ports_0_write_word_tagged),
-        .write_words_1_data(ports_1_write_word_data),
-        .write_words_1_final_beat(ports_1_write_word_final_beat),
-        .write_words_1_length(ports_1_write_word_length),
-        .write_words_1_tagged(ports_1_write_word_tagged),
-        .write_words_2_data(ports_2_write_word_data),
-        .write_words_2_final_beat(ports_2_write_word_final_beat),
-        .write_words_2_length(ports_2_write_word_length),
-        .write_words_2_tagged(ports_2_write_word_tagged),
-        .write_words_3_data(ports_3_write_word_data),
-        .write_words_3_final_beat(ports_3_write_word_final_beat),
-        .write_words_3_length(ports_3_write_word_length),
-        .write_words_3_tagged(ports_3_write_word_tagged),
-        .reads_0_valid(ports_0_read_valid),
-        .reads_0_port(ports_0_read_port),
-        .reads_0_address(ports_0_read_address),
-        .reads_1_valid(ports_1_read_valid),
-        .reads_1_port(ports_1_read_port),
-        .reads_1_address(ports_1_read_address),
-        .reads_2_valid(ports_2_read_valid),
-        .reads_2_port(ports_2_read_port),
-        .reads_2_address(ports_2_read_address),
-        .reads_3_valid(ports_3_read_valid),
-        .reads_3_port(ports_3_read_port),
-        .reads_3_address(ports_3_read_address),
-        .read_words_0_data(crossbar_read_words_0_data),
-        .read_words_0_final_beat(crossbar_read_words_0_final_beat),
-        .read_words_0_length(crossbar_read_words_0_length),
-        .read_words_0_tagged(crossbar_read_words_0_tagged),
-        .read_words_1_data(crossbar_read_words_1_data),
-        .read_words_1_final_beat(crossbar_read_words_1_final_beat),
-        .read_words_1_length(crossbar_read_words_1_length),
-        .read_words_1_tagged(crossbar_read_words_1_tagged),
-        .read_words_2_data(crossbar_read_words_2_data),
-        .read_words_2_final_beat(crossbar_read_words_2_final_beat),
-        .read_words_2_length(crossbar_read_words_2_length),
-        .read_words_2_tagged(crossbar_read_words_2_tagged),
-        .read_words_3_data(crossbar_read_words_3_data),
-        .read_words_3_final_beat(crossbar_read_words_3_final_beat),
-        .read_words_3_length(crossbar_read_words_3_length),
-        .read_words_3_tagged(crossbar_read_words_3_tagged)
+        .reset(in_reset),
+        .bids_0_offers(ports_0_bid_offers),
+        .bids_0_accepts(ports_0_bid_accepts),
+        .bids_0_holds(ports_0_bid_holds),
+        .bids_1_offers(ports_1_bid_offers),
+        .bids_1_accepts(ports_1_bid_accepts),
+        .bids_1_holds(ports_1_bid_holds),
+        .bids_2_offers(ports_2_bid_offers),
+        .bids_2_accepts(ports_2_bid_accepts),
+        .bids_2_holds(ports_2_bid_holds),
+        .bids_3_offers(ports_3_bid_offers),
+        .bids_3_accepts(ports_3_bid_accepts),
+        .bids_3_holds(ports_3_bid_holds),
+        .grants_0(crossbar_grants_0),
+        .grants_1(crossbar_grants_1),
+        .grants_2(crossbar_grants_2),
+        .grants_3(crossbar_grants_3),
+        .started_0_valid(ports_0_started_valid),
+        .started_0_input(ports_0_started_input),
+        .started_0_class(ports_0_started_class),
+        .started_0_end(ports_0_started_end),
+        .started_0_label_last_byte(ports_0_started_label_last_byte),
+        .started_0_label_tagged(ports_0_started_label_tagged),
+        .started_0_label_is_ipv6(ports_0_started_label_is_ipv6),
+        .started_0_label_is_deflected(ports_0_started_label_is_deflected),
+        .started_1_valid(ports_1_started_valid),
+        .started_1_input(ports_1_started_input),
+        .started_1_class(ports_1_started_class),
+        .started_1_end(ports_1_started_end),
+        .started_1_label_last_byte(ports_1_started_label_last_byte),
+        .started_1_label_tagged(ports_1_started_label_tagged),
+        .started_1_label_is_ipv6(ports_1_started_label_is_ipv6),
+        .started_1_label_is_deflected(ports_1_started_label_is_deflected),
+        .started_2_valid(ports_2_started_valid),
+        .started_2_input(ports_2_started_input),
+        .started_2_class(ports_2_started_class),
+        .started_2_end(ports_2_started_end),
+        .started_2_label_last_byte(ports_2_started_label_last_byte),
+        .started_2_label_tagged(ports_2_started_label_tagged),
+        .started_2_label_is_ipv6(ports_2_started_label_is_ipv6),
+        .started_2_label_is_deflected(ports_2_started_label_is_deflected),
+        .started_3_valid(ports_3_started_valid),
+        .started_3_input(ports_3_started_input),
+        .started_3_class(ports_3_started_class),
+        .started_3_end(ports_3_started_end),
+        .started_3_label_last_byte(ports_3_started_label_last_byte),
+        .started_3_label_tagged(ports_3_started_label_tagged),
+        .started_3_label_is_ipv6(ports_3_started_label_is_ipv6),
+        .started_3_label_is_deflected(ports_3_started_label_is_deflected),
+        .coming_0_valid(crossbar_coming_0_valid),
+        .coming_0_input(crossbar_coming_0_input),
+        .coming_0_class(crossbar_coming_0_class),
+        .coming_0_end(crossbar_coming_0_end),
+        .coming_0_label_last_byte(crossbar_coming_0_label_last_byte),
+        .coming_0_label_tagged(crossbar_coming_0_label_tagged),
+        .coming_0_label_is_ipv6(crossbar_coming_0_label_is_ipv6),
+        .coming_0_label_is_deflected(crossbar_coming_0_label_is_deflected),
+        .coming_1_valid(crossbar_coming_1_valid),
+        .coming_1_input(crossbar_coming_1_input),
+        .coming_1_class(crossbar_coming_1_class),
+        .coming_1_end(crossbar_coming_1_end),
+        .coming_1_label_last_byte(crossbar_coming_1_label_last_byte),
+        .coming_1_label_tagged(crossbar_coming_1_label_tagged),
+        .coming_1_label_is_ipv6(crossbar_coming_1_label_is_ipv6),
+        .coming_1_label_is_deflected(crossbar_coming_1_label_is_deflected),
+        .coming_2_valid(crossbar_coming_2_valid),
+        .coming_2_input(crossbar_coming_2_input),
+        .coming_2_class(crossbar_coming_2_class),
+        .coming_2_end(crossbar_coming_2_end),
+        .coming_2_label_last_byte(crossbar_coming_2_label_last_byte),
+        .coming_2_label_tagged(crossbar_coming_2_label_tagged),
+        .coming_2_label_is_ipv6(crossbar_coming_2_label_is_ipv6),
+        .coming_2_label_is_deflected(crossbar_coming_2_label_is_deflected),
+        .coming_3_valid(crossbar_coming_3_valid),
+        .coming_3_input(crossbar_coming_3_input),
+        .coming_3_class(crossbar_coming_3_class),
+        .coming_3_end(crossbar_coming_3_end),
+        .coming_3_label_last_byte(crossbar_coming_3_label_last_byte),
+        .coming_3_label_tagged(crossbar_coming_3_label_tagged),
+        .coming_3_label_is_ipv6(crossbar_coming_3_label_is_ipv6),
+        .coming_3_label_is_deflected(crossbar_coming_3_label_is_deflected),
+        .words_in_0(ports_0_word_read),
+        .words_in_1(ports_1_word_read),
+        .words_in_2(ports_2_word_read),
+        .words_in_3(ports_3_word_read),
+        .sources_0(ports_0_source),
+        .sources_1(ports_1_source),
+        .sources_2(ports_2_source),
+        .sources_3(ports_3_source),
+        .words_out_0(crossbar_words_out_0),
+        .words_out_1(crossbar_words_out_1),
+        .words_out_2(crossbar_words_out_2),
+        .words_out_3(crossbar_words_out_3)
     );
 
     initial in_reset = 1'b1;

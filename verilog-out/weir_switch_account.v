@@ -28,6 +28,7 @@ module weir_switch_account (
     input  wire [11:0] settings_encc_crowd,
     input  wire [29:0] settings_deflection_threshold,
     input  wire [2:0] settings_encc_crowd_shift,
+    input  wire [1:0] settings_global_pause,
     // PFC protects the class.
     input  wire lossless,
     // The most that it may hold of the pool.

@@ -2,8 +2,8 @@
 `default_nettype none
 /* verilator lint_off UNUSED */
 
-// Charges each routed frame to its class: its bytes to an `Account`, unless it is a control frame, and its words
-// to the class's storage. Words are counted over all outputs together, so no single store can overflow.
+// Charges each routed frame to its class: its bytes to an `Account`, unless it is a control frame, and its cells
+// to the class's share of the input's memory.
 //
 // `decided` follows `routed` by two cycles; it takes a frame in each cycle and never stalls.
 //
@@ -31,6 +31,7 @@ module weir_switch_admission (
     input  wire [11:0] settings_encc_crowd,
     input  wire [29:0] settings_deflection_threshold,
     input  wire [2:0] settings_encc_crowd_shift,
+    input  wire [1:0] settings_global_pause,
     // The priorities of each class.
     input  wire [7:0] priorities_0,
     input  wire [7:0] priorities_1,
@@ -44,34 +45,52 @@ module weir_switch_admission (
     input  wire [4:0] routed_port,
     input  wire [2:0] routed_class,
     input  wire routed_tagged,
+    input  wire routed_is_ipv6,
+    // It must not go back where it came from.
+    input  wire routed_is_query,
     input  wire [14:0] routed_length,
-    input  wire [7:0] routed_final_beat,
-    input  wire [8:0] routed_end,
+    input  wire routed_extent_is_stored,
+    input  wire routed_extent_is_whole,
+    input  wire [17:0] routed_extent_cell,
+    input  wire [7:0] routed_extent_final_beat,
     // Its port unless it is deflected. A detour is known too late in the cycle to look at its queue.
     input  wire [4:0] usual,
-    // The word that each output has read.
+    // The frame that each output has begun to send.
     input  wire departures_0_valid,
     input  wire [4:0] departures_0_port,
     input  wire [2:0] departures_0_class,
-    // The frame's length; 0 for a word that is not its first.
     input  wire [14:0] departures_0_bytes,
-    // A queued frame's beats: 1, 2, or 3 for more.
-    input  wire [1:0] departures_0_beats,
+    // The cells that a queued frame takes.
+    input  wire [7:0] departures_0_cells,
     input  wire departures_1_valid,
     input  wire [4:0] departures_1_port,
     input  wire [2:0] departures_1_class,
     input  wire [14:0] departures_1_bytes,
-    input  wire [1:0] departures_1_beats,
+    input  wire [7:0] departures_1_cells,
     input  wire departures_2_valid,
     input  wire [4:0] departures_2_port,
     input  wire [2:0] departures_2_class,
     input  wire [14:0] departures_2_bytes,
-    input  wire [1:0] departures_2_beats,
+    input  wire [7:0] departures_2_cells,
     input  wire departures_3_valid,
     input  wire [4:0] departures_3_port,
     input  wire [2:0] departures_3_class,
     input  wire [14:0] departures_3_bytes,
-    input  wire [1:0] departures_3_beats,
+    input  wire [7:0] departures_3_cells,
+    // A frame that leaves this input's memory.
+    input  wire started_valid,
+    input  wire [17:0] started_cell,
+    input  wire [7:0] started_final_beat,
+    // Valid unless it is a discard.
+    input  wire started_crossing_valid,
+    input  wire [4:0] started_crossing_input,
+    input  wire [2:0] started_crossing_class,
+    input  wire [7:0] started_crossing_end,
+    input  wire [13:0] started_crossing_label_last_byte,
+    input  wire started_crossing_label_tagged,
+    input  wire started_crossing_label_is_ipv6,
+    input  wire started_crossing_label_is_deflected,
+    input  wire [4:0] started_port,
     // The classes whose queues are short at each output.
     input  wire [7:0] shorts_0,
     input  wire [7:0] shorts_1,
@@ -84,9 +103,14 @@ module weir_switch_admission (
     output wire [4:0] decided_port,
     output wire [2:0] decided_class,
     output wire decided_tagged,
+    output wire decided_is_ipv6,
+    // It must not go back where it came from.
+    output wire decided_is_query,
     output wire [14:0] decided_length,
-    output wire [7:0] decided_final_beat,
-    output wire [8:0] decided_end,
+    output wire decided_extent_is_stored,
+    output wire decided_extent_is_whole,
+    output wire [17:0] decided_extent_cell,
+    output wire [7:0] decided_extent_final_beat,
     // What each data class holds of the pool.
     output wire [31:0] shares_0,
     output wire [31:0] shares_1,
@@ -94,9 +118,12 @@ module weir_switch_admission (
     output wire [7:0] pausing
 );
 
-    localparam [19:0] CLASS_WORDS_0 = 20'h100;
-    localparam [19:0] CLASS_WORDS_1 = 20'h780;
-    localparam [19:0] CLASS_WORDS_2 = 20'h780;
+    localparam [18:0] CELL_MASKS_0 = 19'd127;
+    localparam [18:0] CELL_MASKS_1 = 19'h3ff;
+    localparam [18:0] CELL_MASKS_2 = 19'h3ff;
+    localparam [18:0] CLASS_CELLS_0 = 19'd100;
+    localparam [18:0] CLASS_CELLS_1 = 19'h3c0;
+    localparam [18:0] CLASS_CELLS_2 = 19'h3c0;
     localparam [1:0] DETOUR_UNTAKEN = 2'd0;
     localparam [3:0] FATE_BUFFER_FULL = 4'd7;
     localparam [3:0] FATE_FORWARDED = 4'd0;
@@ -104,9 +131,12 @@ module weir_switch_admission (
 
     reg  lossless_0;
     reg  lossless_1;
-    reg  [19:0] free_words_0;
-    reg  [19:0] free_words_1;
-    reg  [19:0] free_words_2;
+    reg  [18:0] free_cells_0;
+    reg  [18:0] free_cells_1;
+    reg  [18:0] free_cells_2;
+    reg  [7:0] refunds_0;
+    reg  [7:0] refunds_1;
+    reg  [7:0] refunds_2;
     reg  [28:0] threshold;
     reg  has_margin;
     reg  candidate_valid;
@@ -115,19 +145,31 @@ module weir_switch_admission (
     reg  [4:0] candidate_port;
     reg  [2:0] candidate_class;
     reg  candidate_tagged;
+    reg  candidate_is_ipv6;
+    reg  candidate_is_query;
     reg  [14:0] candidate_length;
-    reg  [7:0] candidate_final_beat;
-    reg  [8:0] candidate_end;
+    reg  candidate_extent_is_stored;
+    reg  candidate_extent_is_whole;
+    reg  [17:0] candidate_extent_cell;
+    reg  [7:0] candidate_extent_final_beat;
     reg  decision_valid;
     reg  [3:0] decision_fate;
     reg  [1:0] decision_detour;
     reg  [4:0] decision_port;
     reg  [2:0] decision_class;
     reg  decision_tagged;
+    reg  decision_is_ipv6;
+    reg  decision_is_query;
     reg  [14:0] decision_length;
-    reg  [7:0] decision_final_beat;
-    reg  [8:0] decision_end;
+    reg  decision_extent_is_stored;
+    reg  decision_extent_is_whole;
+    reg  [17:0] decision_extent_cell;
+    reg  [7:0] decision_extent_final_beat;
     reg  [7:0] wanted;
+    wire [18:0] last_cell;
+    reg  [18:0] refunded_v2;
+    reg  [18:0] refunded_v4;
+    reg  [18:0] refunded;
     reg  [7:0] short_;
     wire storable_0;
     wire storable_1;
@@ -135,19 +177,16 @@ module weir_switch_admission (
     reg  [7:0] paused;
     wire [5:0] departed_0_total_count;
     wire [19:0] departed_0_total_bytes;
+    wire [12:0] departed_0_total_cells;
     wire [5:0] departed_1_total_count;
     wire [19:0] departed_1_total_bytes;
-    wire [5:0] departed_2_total_count;
-    wire [19:0] departed_2_total_bytes;
+    wire [12:0] departed_1_total_cells;
     wire accounts_0_fits;
     wire [31:0] accounts_0_shared;
     wire accounts_0_paused;
     wire accounts_1_fits;
     wire [31:0] accounts_1_shared;
     wire accounts_1_paused;
-    wire [19:0] term_0;
-    wire [19:0] term_1;
-    wire [19:0] term_2;
 
     assign decided_valid = decision_valid;
     assign decided_fate = decision_fate;
@@ -155,18 +194,45 @@ module weir_switch_admission (
     assign decided_port = decision_port;
     assign decided_class = decision_class;
     assign decided_tagged = decision_tagged;
+    assign decided_is_ipv6 = decision_is_ipv6;
+    assign decided_is_query = decision_is_query;
     assign decided_length = decision_length;
-    assign decided_final_beat = decision_final_beat;
-    assign decided_end = decision_end;
+    assign decided_extent_is_stored = decision_extent_is_stored;
+    assign decided_extent_is_whole = decision_extent_is_whole;
+    assign decided_extent_cell = decision_extent_cell;
+    assign decided_extent_final_beat = decision_extent_final_beat;
     assign shares_0 = accounts_0_shared;
     assign shares_1 = accounts_1_shared;
     assign pausing = wanted;
-    assign storable_0 = term_0[19];
-    assign storable_1 = term_1[19];
-    assign storable_2 = term_2[19];
-    assign term_0 = {12'd0, candidate_final_beat} - free_words_0;
-    assign term_1 = {12'd0, candidate_final_beat} - free_words_1;
-    assign term_2 = {12'd0, candidate_final_beat} - free_words_2;
+    assign last_cell = {11'd0, (candidate_extent_final_beat >> 1)};
+    assign storable_0 = candidate_extent_is_whole && (last_cell < free_cells_0);
+    assign storable_1 = candidate_extent_is_whole && (last_cell < free_cells_1);
+    assign storable_2 = candidate_extent_is_whole && (last_cell < free_cells_2);
+
+    always @* begin
+        refunded_v2 = free_cells_0 + {11'd0, refunds_0};
+        if (candidate_valid && (candidate_fate == FATE_FORWARDED) && (candidate_class == 3'd0)) begin
+            if (storable_0) refunded_v2 = refunded_v2 + ~last_cell;
+        end
+    end
+
+    always @* begin
+        refunded_v4 = free_cells_1 + {11'd0, refunds_1};
+        if (candidate_valid && (candidate_fate == FATE_FORWARDED) && (candidate_class == 3'd1)) begin
+            if (accounts_0_fits) begin
+                if (storable_1) refunded_v4 = refunded_v4 + ~last_cell;
+            end
+        end
+    end
+
+    always @* begin
+        refunded = free_cells_2 + {11'd0, refunds_2};
+        if (candidate_valid && (candidate_fate == FATE_FORWARDED) && (candidate_class == 3'd2)) begin
+            if (accounts_1_fits) begin
+                if (storable_2) refunded = refunded + ~last_cell;
+            end
+        end
+    end
 
     always @* begin
         short_ = 8'd0;
@@ -187,34 +253,36 @@ module weir_switch_admission (
     always @(posedge clock) lossless_1 <= |(priorities_2 & settings_pfc_enable);
 
     always @(posedge clock) begin
-        free_words_0 <= free_words_0 + {14'd0, departed_0_total_count};
-        if (candidate_valid && (candidate_fate == FATE_FORWARDED) && (candidate_class == 3'd0)) begin
-            if (storable_0) free_words_0 <= free_words_0 + {14'd0, departed_0_total_count} + ~{12'd0,
-                    candidate_final_beat};
-        end
-        if (reset) free_words_0 <= CLASS_WORDS_0;
+        free_cells_0 <= refunded_v2 & CELL_MASKS_0;
+        if (reset) free_cells_0 <= CLASS_CELLS_0;
     end
 
     always @(posedge clock) begin
-        free_words_1 <= free_words_1 + {14'd0, departed_1_total_count};
-        if (candidate_valid && (candidate_fate == FATE_FORWARDED) && (candidate_class == 3'd1)) begin
-            if (accounts_0_fits) begin
-                if (storable_1) free_words_1 <= free_words_1 + {14'd0, departed_1_total_count} + ~{12'd0,
-                        candidate_final_beat};
-            end
-        end
-        if (reset) free_words_1 <= CLASS_WORDS_1;
+        free_cells_1 <= refunded_v4 & CELL_MASKS_1;
+        if (reset) free_cells_1 <= CLASS_CELLS_1;
     end
 
     always @(posedge clock) begin
-        free_words_2 <= free_words_2 + {14'd0, departed_2_total_count};
-        if (candidate_valid && (candidate_fate == FATE_FORWARDED) && (candidate_class == 3'd2)) begin
-            if (accounts_1_fits) begin
-                if (storable_2) free_words_2 <= free_words_2 + {14'd0, departed_2_total_count} + ~{12'd0,
-                        candidate_final_beat};
-            end
-        end
-        if (reset) free_words_2 <= CLASS_WORDS_2;
+        free_cells_2 <= refunded & CELL_MASKS_2;
+        if (reset) free_cells_2 <= CLASS_CELLS_2;
+    end
+
+    always @(posedge clock) begin
+        refunds_0 <= 8'd0;
+        if (started_crossing_valid && (started_crossing_class == 3'd0) && !reset) refunds_0 <= (started_final_beat >>
+                1) + 8'd1;
+    end
+
+    always @(posedge clock) begin
+        refunds_1 <= 8'd0;
+        if (started_crossing_valid && (started_crossing_class == 3'd1) && !reset) refunds_1 <= (started_final_beat >>
+                1) + 8'd1;
+    end
+
+    always @(posedge clock) begin
+        refunds_2 <= 8'd0;
+        if (started_crossing_valid && (started_crossing_class == 3'd2) && !reset) refunds_2 <= (started_final_beat >>
+                1) + 8'd1;
     end
 
     always @(posedge clock) threshold <= pool_free >> settings_threshold_shift;
@@ -236,11 +304,19 @@ module weir_switch_admission (
 
     always @(posedge clock) candidate_tagged <= routed_tagged;
 
+    always @(posedge clock) candidate_is_ipv6 <= routed_is_ipv6;
+
+    always @(posedge clock) candidate_is_query <= routed_is_query;
+
     always @(posedge clock) candidate_length <= routed_length;
 
-    always @(posedge clock) candidate_final_beat <= routed_final_beat;
+    always @(posedge clock) candidate_extent_is_stored <= routed_extent_is_stored;
 
-    always @(posedge clock) candidate_end <= routed_end;
+    always @(posedge clock) candidate_extent_is_whole <= routed_extent_is_whole;
+
+    always @(posedge clock) candidate_extent_cell <= routed_extent_cell;
+
+    always @(posedge clock) candidate_extent_final_beat <= routed_extent_final_beat;
 
     always @(posedge clock) begin
         decision_valid <= candidate_valid;
@@ -270,11 +346,19 @@ module weir_switch_admission (
 
     always @(posedge clock) decision_tagged <= candidate_tagged;
 
+    always @(posedge clock) decision_is_ipv6 <= candidate_is_ipv6;
+
+    always @(posedge clock) decision_is_query <= candidate_is_query;
+
     always @(posedge clock) decision_length <= candidate_length;
 
-    always @(posedge clock) decision_final_beat <= candidate_final_beat;
+    always @(posedge clock) decision_extent_is_stored <= candidate_extent_is_stored;
 
-    always @(posedge clock) decision_end <= candidate_end;
+    always @(posedge clock) decision_extent_is_whole <= candidate_extent_is_whole;
+
+    always @(posedge clock) decision_extent_cell <= candidate_extent_cell;
+
+    always @(posedge clock) decision_extent_final_beat <= candidate_extent_final_beat;
 
     always @(posedge clock) begin
         wanted <= paused & settings_pfc_enable;
@@ -285,61 +369,33 @@ module weir_switch_admission (
         .clock(clock),
         .reset(reset),
         .port(number),
-        .class_(3'd0),
-        .transfers_0_valid(departures_0_valid),
-        .transfers_0_port(departures_0_port),
-        .transfers_0_class(departures_0_class),
-        .transfers_0_bytes(departures_0_bytes),
-        .transfers_0_beats(departures_0_beats),
-        .transfers_1_valid(departures_1_valid),
-        .transfers_1_port(departures_1_port),
-        .transfers_1_class(departures_1_class),
-        .transfers_1_bytes(departures_1_bytes),
-        .transfers_1_beats(departures_1_beats),
-        .transfers_2_valid(departures_2_valid),
-        .transfers_2_port(departures_2_port),
-        .transfers_2_class(departures_2_class),
-        .transfers_2_bytes(departures_2_bytes),
-        .transfers_2_beats(departures_2_beats),
-        .transfers_3_valid(departures_3_valid),
-        .transfers_3_port(departures_3_port),
-        .transfers_3_class(departures_3_class),
-        .transfers_3_bytes(departures_3_bytes),
-        .transfers_3_beats(departures_3_beats),
-        .total_count(departed_0_total_count),
-        .total_bytes(departed_0_total_bytes)
-    );
-
-    weir_switch_transfer_sum u_departed_1 (
-        .clock(clock),
-        .reset(reset),
-        .port(number),
         .class_(3'd1),
         .transfers_0_valid(departures_0_valid),
         .transfers_0_port(departures_0_port),
         .transfers_0_class(departures_0_class),
         .transfers_0_bytes(departures_0_bytes),
-        .transfers_0_beats(departures_0_beats),
+        .transfers_0_cells(departures_0_cells),
         .transfers_1_valid(departures_1_valid),
         .transfers_1_port(departures_1_port),
         .transfers_1_class(departures_1_class),
         .transfers_1_bytes(departures_1_bytes),
-        .transfers_1_beats(departures_1_beats),
+        .transfers_1_cells(departures_1_cells),
         .transfers_2_valid(departures_2_valid),
         .transfers_2_port(departures_2_port),
         .transfers_2_class(departures_2_class),
         .transfers_2_bytes(departures_2_bytes),
-        .transfers_2_beats(departures_2_beats),
+        .transfers_2_cells(departures_2_cells),
         .transfers_3_valid(departures_3_valid),
         .transfers_3_port(departures_3_port),
         .transfers_3_class(departures_3_class),
         .transfers_3_bytes(departures_3_bytes),
-        .transfers_3_beats(departures_3_beats),
-        .total_count(departed_1_total_count),
-        .total_bytes(departed_1_total_bytes)
+        .transfers_3_cells(departures_3_cells),
+        .total_count(departed_0_total_count),
+        .total_bytes(departed_0_total_bytes),
+        .total_cells(departed_0_total_cells)
     );
 
-    weir_switch_transfer_sum u_departed_2 (
+    weir_switch_transfer_sum u_departed_1 (
         .clock(clock),
         .reset(reset),
         .port(number),
@@ -348,24 +404,25 @@ module weir_switch_admission (
         .transfers_0_port(departures_0_port),
         .transfers_0_class(departures_0_class),
         .transfers_0_bytes(departures_0_bytes),
-        .transfers_0_beats(departures_0_beats),
+        .transfers_0_cells(departures_0_cells),
         .transfers_1_valid(departures_1_valid),
         .transfers_1_port(departures_1_port),
         .transfers_1_class(departures_1_class),
         .transfers_1_bytes(departures_1_bytes),
-        .transfers_1_beats(departures_1_beats),
+        .transfers_1_cells(departures_1_cells),
         .transfers_2_valid(departures_2_valid),
         .transfers_2_port(departures_2_port),
         .transfers_2_class(departures_2_class),
         .transfers_2_bytes(departures_2_bytes),
-        .transfers_2_beats(departures_2_beats),
+        .transfers_2_cells(departures_2_cells),
         .transfers_3_valid(departures_3_valid),
         .transfers_3_port(departures_3_port),
         .transfers_3_class(departures_3_class),
         .transfers_3_bytes(departures_3_bytes),
-        .transfers_3_beats(departures_3_beats),
-        .total_count(departed_2_total_count),
-        .total_bytes(departed_2_total_bytes)
+        .transfers_3_cells(departures_3_cells),
+        .total_count(departed_1_total_count),
+        .total_bytes(departed_1_total_bytes),
+        .total_cells(departed_1_total_cells)
     );
 
     weir_switch_account u_accounts_0 (
@@ -386,12 +443,13 @@ module weir_switch_admission (
         .settings_encc_crowd(settings_encc_crowd),
         .settings_deflection_threshold(settings_deflection_threshold),
         .settings_encc_crowd_shift(settings_encc_crowd_shift),
+        .settings_global_pause(settings_global_pause),
         .lossless(lossless_0),
         .threshold({3'd0, threshold}),
         .arrives(routed_valid && (routed_fate == FATE_FORWARDED) && (routed_class == 3'd1)),
         .harmless(has_margin && short_[1] && (routed_detour == DETOUR_UNTAKEN)),
         .bytes({17'd0, routed_length}),
-        .released({12'd0, departed_1_total_bytes}),
+        .released({12'd0, departed_0_total_bytes}),
         .fits(accounts_0_fits),
         .storable(storable_1),
         .shared(accounts_0_shared),
@@ -416,12 +474,13 @@ module weir_switch_admission (
         .settings_encc_crowd(settings_encc_crowd),
         .settings_deflection_threshold(settings_deflection_threshold),
         .settings_encc_crowd_shift(settings_encc_crowd_shift),
+        .settings_global_pause(settings_global_pause),
         .lossless(lossless_1),
         .threshold({3'd0, threshold}),
         .arrives(routed_valid && (routed_fate == FATE_FORWARDED) && (routed_class == 3'd2)),
         .harmless(has_margin && short_[2] && (routed_detour == DETOUR_UNTAKEN)),
         .bytes({17'd0, routed_length}),
-        .released({12'd0, departed_2_total_bytes}),
+        .released({12'd0, departed_1_total_bytes}),
         .fits(accounts_1_fits),
         .storable(storable_2),
         .shared(accounts_1_shared),
@@ -430,9 +489,12 @@ module weir_switch_admission (
 
     initial lossless_0 = 1'b0;
     initial lossless_1 = 1'b0;
-    initial free_words_0 = 20'd0;
-    initial free_words_1 = 20'd0;
-    initial free_words_2 = 20'd0;
+    initial free_cells_0 = 19'd0;
+    initial free_cells_1 = 19'd0;
+    initial free_cells_2 = 19'd0;
+    initial refunds_0 = 8'd0;
+    initial refunds_1 = 8'd0;
+    initial refunds_2 = 8'd0;
     initial threshold = 29'd0;
     initial has_margin = 1'b0;
     initial candidate_valid = 1'b0;
@@ -441,18 +503,26 @@ module weir_switch_admission (
     initial candidate_port = 5'd0;
     initial candidate_class = 3'd0;
     initial candidate_tagged = 1'b0;
+    initial candidate_is_ipv6 = 1'b0;
+    initial candidate_is_query = 1'b0;
     initial candidate_length = 15'd0;
-    initial candidate_final_beat = 8'd0;
-    initial candidate_end = 9'd0;
+    initial candidate_extent_is_stored = 1'b0;
+    initial candidate_extent_is_whole = 1'b0;
+    initial candidate_extent_cell = 18'd0;
+    initial candidate_extent_final_beat = 8'd0;
     initial decision_valid = 1'b0;
     initial decision_fate = 4'd0;
     initial decision_detour = 2'd0;
     initial decision_port = 5'd0;
     initial decision_class = 3'd0;
     initial decision_tagged = 1'b0;
+    initial decision_is_ipv6 = 1'b0;
+    initial decision_is_query = 1'b0;
     initial decision_length = 15'd0;
-    initial decision_final_beat = 8'd0;
-    initial decision_end = 9'd0;
+    initial decision_extent_is_stored = 1'b0;
+    initial decision_extent_is_whole = 1'b0;
+    initial decision_extent_cell = 18'd0;
+    initial decision_extent_final_beat = 8'd0;
     initial wanted = 8'd0;
 
 endmodule

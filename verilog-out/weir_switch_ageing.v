@@ -22,6 +22,14 @@ module weir_switch_ageing (
     input  wire [3:0] settings_deflection_entries,
     input  wire [31:0] settings_deflection_ageing,
     input  wire [7:0] settings_encc_spacing,
+    input  wire [31:0] settings_dscp_map_0,
+    input  wire [31:0] settings_dscp_map_1,
+    input  wire [31:0] settings_dscp_map_2,
+    input  wire [31:0] settings_dscp_map_3,
+    input  wire [31:0] settings_dscp_map_4,
+    input  wire [31:0] settings_dscp_map_5,
+    input  wire [31:0] settings_dscp_map_6,
+    input  wire [31:0] settings_dscp_map_7,
     // This is the last cycle of a period.
     output wire period_ends
 );

@@ -76,6 +76,14 @@ module weir_switch_control (
     output wire [3:0] settings_deflection_entries,
     output wire [31:0] settings_deflection_ageing,
     output wire [7:0] settings_encc_spacing,
+    output wire [31:0] settings_dscp_map_0,
+    output wire [31:0] settings_dscp_map_1,
+    output wire [31:0] settings_dscp_map_2,
+    output wire [31:0] settings_dscp_map_3,
+    output wire [31:0] settings_dscp_map_4,
+    output wire [31:0] settings_dscp_map_5,
+    output wire [31:0] settings_dscp_map_6,
+    output wire [31:0] settings_dscp_map_7,
     // The priorities of each class.
     output wire [7:0] priorities_0,
     output wire [7:0] priorities_1,
@@ -145,6 +153,14 @@ module weir_switch_control (
     wire [3:0] registers_values_deflection_entries;
     wire [31:0] registers_values_deflection_ageing;
     wire [7:0] registers_values_encc_spacing;
+    wire [31:0] registers_values_dscp_map_0;
+    wire [31:0] registers_values_dscp_map_1;
+    wire [31:0] registers_values_dscp_map_2;
+    wire [31:0] registers_values_dscp_map_3;
+    wire [31:0] registers_values_dscp_map_4;
+    wire [31:0] registers_values_dscp_map_5;
+    wire [31:0] registers_values_dscp_map_6;
+    wire [31:0] registers_values_dscp_map_7;
     wire registers_written_clock_period;
     wire registers_written_max_frame;
     wire registers_written_lid_count;
@@ -160,6 +176,14 @@ module weir_switch_control (
     wire registers_written_deflection_entries;
     wire registers_written_deflection_ageing;
     wire registers_written_encc_spacing;
+    wire registers_written_dscp_map_0;
+    wire registers_written_dscp_map_1;
+    wire registers_written_dscp_map_2;
+    wire registers_written_dscp_map_3;
+    wire registers_written_dscp_map_4;
+    wire registers_written_dscp_map_5;
+    wire registers_written_dscp_map_6;
+    wire registers_written_dscp_map_7;
     wire registers_is_written;
     wire registers_taken;
     wire [31:0] status_read_data;
@@ -198,6 +222,14 @@ module weir_switch_control (
     assign settings_deflection_entries = registers_values_deflection_entries;
     assign settings_deflection_ageing = registers_values_deflection_ageing;
     assign settings_encc_spacing = registers_values_encc_spacing;
+    assign settings_dscp_map_0 = registers_values_dscp_map_0;
+    assign settings_dscp_map_1 = registers_values_dscp_map_1;
+    assign settings_dscp_map_2 = registers_values_dscp_map_2;
+    assign settings_dscp_map_3 = registers_values_dscp_map_3;
+    assign settings_dscp_map_4 = registers_values_dscp_map_4;
+    assign settings_dscp_map_5 = registers_values_dscp_map_5;
+    assign settings_dscp_map_6 = registers_values_dscp_map_6;
+    assign settings_dscp_map_7 = registers_values_dscp_map_7;
     assign priorities_0 = classes_0;
     assign priorities_1 = classes_1;
     assign priorities_2 = classes_2;
@@ -368,6 +400,14 @@ module weir_switch_control (
         .settings_deflection_entries(registers_values_deflection_entries),
         .settings_deflection_ageing(registers_values_deflection_ageing),
         .settings_encc_spacing(registers_values_encc_spacing),
+        .settings_dscp_map_0(registers_values_dscp_map_0),
+        .settings_dscp_map_1(registers_values_dscp_map_1),
+        .settings_dscp_map_2(registers_values_dscp_map_2),
+        .settings_dscp_map_3(registers_values_dscp_map_3),
+        .settings_dscp_map_4(registers_values_dscp_map_4),
+        .settings_dscp_map_5(registers_values_dscp_map_5),
+        .settings_dscp_map_6(registers_values_dscp_map_6),
+        .settings_dscp_map_7(registers_values_dscp_map_7),
         .period_ends(ageing_period_ends)
     );
 
@@ -399,7 +439,7 @@ module weir_switch_control (
         .taken(taken || registers_taken || tables_taken)
     );
 
-    weir_clearer_32 u_clearer (
+    weir_clearer_128 u_clearer (
         .clock(clock),
         .reset(reset),
         .clear_active(clearer_clear_active),
@@ -428,6 +468,14 @@ module weir_switch_control (
         .values_deflection_entries(registers_values_deflection_entries),
         .values_deflection_ageing(registers_values_deflection_ageing),
         .values_encc_spacing(registers_values_encc_spacing),
+        .values_dscp_map_0(registers_values_dscp_map_0),
+        .values_dscp_map_1(registers_values_dscp_map_1),
+        .values_dscp_map_2(registers_values_dscp_map_2),
+        .values_dscp_map_3(registers_values_dscp_map_3),
+        .values_dscp_map_4(registers_values_dscp_map_4),
+        .values_dscp_map_5(registers_values_dscp_map_5),
+        .values_dscp_map_6(registers_values_dscp_map_6),
+        .values_dscp_map_7(registers_values_dscp_map_7),
         .written_clock_period(registers_written_clock_period),
         .written_max_frame(registers_written_max_frame),
         .written_lid_count(registers_written_lid_count),
@@ -443,6 +491,14 @@ module weir_switch_control (
         .written_deflection_entries(registers_written_deflection_entries),
         .written_deflection_ageing(registers_written_deflection_ageing),
         .written_encc_spacing(registers_written_encc_spacing),
+        .written_dscp_map_0(registers_written_dscp_map_0),
+        .written_dscp_map_1(registers_written_dscp_map_1),
+        .written_dscp_map_2(registers_written_dscp_map_2),
+        .written_dscp_map_3(registers_written_dscp_map_3),
+        .written_dscp_map_4(registers_written_dscp_map_4),
+        .written_dscp_map_5(registers_written_dscp_map_5),
+        .written_dscp_map_6(registers_written_dscp_map_6),
+        .written_dscp_map_7(registers_written_dscp_map_7),
         .is_written(registers_is_written),
         .taken(registers_taken)
     );

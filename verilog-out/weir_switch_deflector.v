@@ -27,9 +27,14 @@ module weir_switch_deflector (
     // The headers of a received frame that has ended.
     input  wire summary_valid,
     input  wire [1:0] summary_integrity,
-    input  wire [1:0] summary_kind,
+    input  wire [2:0] summary_kind,
     input  wire [14:0] summary_length,
     input  wire summary_tagged,
+    input  wire summary_is_ipv6,
+    // It is for many hosts: a multicast or a broadcast.
+    input  wire summary_is_for_group,
+    // It asks for the owner of its `destination`: ARP, or a solicitation to IPv6's group for that address.
+    input  wire summary_is_query,
     input  wire [2:0] summary_priority,
     input  wire [1:0] summary_ecn,
     input  wire [15:0] summary_ip_length,
@@ -55,9 +60,14 @@ module weir_switch_deflector (
     input  wire [4:0] routed_port,
     input  wire [2:0] routed_class,
     input  wire routed_tagged,
+    input  wire routed_is_ipv6,
+    // It must not go back where it came from.
+    input  wire routed_is_query,
     input  wire [14:0] routed_length,
-    input  wire [7:0] routed_final_beat,
-    input  wire [8:0] routed_end,
+    input  wire routed_extent_is_stored,
+    input  wire routed_extent_is_whole,
+    input  wire [17:0] routed_extent_cell,
+    input  wire [7:0] routed_extent_final_beat,
     // The same, with its detour if it takes one.
     output wire steered_valid,
     output wire [3:0] steered_fate,
@@ -65,9 +75,14 @@ module weir_switch_deflector (
     output reg  [4:0] steered_port,
     output wire [2:0] steered_class,
     output wire steered_tagged,
+    output wire steered_is_ipv6,
+    // It must not go back where it came from.
+    output wire steered_is_query,
     output wire [14:0] steered_length,
-    output wire [7:0] steered_final_beat,
-    output wire [8:0] steered_end
+    output wire steered_extent_is_stored,
+    output wire steered_extent_is_whole,
+    output wire [17:0] steered_extent_cell,
+    output wire [7:0] steered_extent_final_beat
 );
 
     localparam [1:0] DETOUR_BEGUN = 2'd1;
@@ -76,7 +91,7 @@ module weir_switch_deflector (
     localparam [4:0] DOWNWARDS_1 = 5'd2;
     localparam [4:0] DOWNWARDS_2 = 5'd1;
     localparam [4:0] DOWNWARDS_3 = 5'd0;
-    localparam [1:0] KIND_ROCE = 2'd3;
+    localparam [2:0] KIND_ROCE = 3'd3;
 
     reg  packet_is_part;
     reg  packet_starts;
@@ -115,7 +130,7 @@ module weir_switch_deflector (
     reg  [23:0] entries_7_qpn;
     reg  [4:0] entries_7_port;
     reg  [7:0] usable;
-    reg  [7:0] live;
+    reg  [7:0] unused;
     reg  [7:0] idle;
     reg  [31:0] ahead;
     reg  [15:0] entry_lid_v18;
@@ -174,13 +189,17 @@ module weir_switch_deflector (
     assign steered_fate = routed_fate;
     assign steered_class = routed_class;
     assign steered_tagged = routed_tagged;
+    assign steered_is_ipv6 = routed_is_ipv6;
+    assign steered_is_query = routed_is_query;
     assign steered_length = routed_length;
-    assign steered_final_beat = routed_final_beat;
-    assign steered_end = routed_end;
+    assign steered_extent_is_stored = routed_extent_is_stored;
+    assign steered_extent_is_whole = routed_extent_is_whole;
+    assign steered_extent_cell = routed_extent_cell;
+    assign steered_extent_final_beat = routed_extent_final_beat;
     assign counts = candidates_valid && routing_late_is_part;
-    assign known = lookahead_matches & live;
+    assign known = lookahead_matches & ~unused;
     assign begins = lookahead_may_begin && lookahead_long[routed_port] && (packet_ends || (|(known | (usable &
-            ~live))));
+            unused))));
     assign follows = lookahead_may_follow && (|known);
 
     always @* begin
@@ -197,135 +216,143 @@ module weir_switch_deflector (
 
     always @* begin
         entry_lid_v18 = entries_0_lid;
-        if (!live[0]) entry_lid_v18 = packet_lid;
+        if (unused[0]) entry_lid_v18 = packet_lid;
     end
 
     always @* begin
         entry_lid_v20 = entries_1_lid;
-        if (!live[1]) entry_lid_v20 = packet_lid;
+        if (unused[1]) entry_lid_v20 = packet_lid;
     end
 
     always @* begin
         entry_lid_v22 = entries_2_lid;
-        if (!live[2]) entry_lid_v22 = packet_lid;
+        if (unused[2]) entry_lid_v22 = packet_lid;
     end
 
     always @* begin
         entry_lid_v24 = entries_3_lid;
-        if (!live[3]) entry_lid_v24 = packet_lid;
+        if (unused[3]) entry_lid_v24 = packet_lid;
     end
 
     always @* begin
         entry_lid_v26 = entries_4_lid;
-        if (!live[4]) entry_lid_v26 = packet_lid;
+        if (unused[4]) entry_lid_v26 = packet_lid;
     end
 
     always @* begin
         entry_lid_v28 = entries_5_lid;
-        if (!live[5]) entry_lid_v28 = packet_lid;
+        if (unused[5]) entry_lid_v28 = packet_lid;
     end
 
     always @* begin
         entry_lid_v30 = entries_6_lid;
-        if (!live[6]) entry_lid_v30 = packet_lid;
+        if (unused[6]) entry_lid_v30 = packet_lid;
     end
 
     always @* begin
         entry_lid = entries_7_lid;
-        if (!live[7]) entry_lid = packet_lid;
+        if (unused[7]) entry_lid = packet_lid;
     end
 
     always @* begin
         entry_qpn_v18 = entries_0_qpn;
-        if (!live[0]) entry_qpn_v18 = packet_qpn;
+        if (unused[0]) entry_qpn_v18 = packet_qpn;
     end
 
     always @* begin
         entry_qpn_v20 = entries_1_qpn;
-        if (!live[1]) entry_qpn_v20 = packet_qpn;
+        if (unused[1]) entry_qpn_v20 = packet_qpn;
     end
 
     always @* begin
         entry_qpn_v22 = entries_2_qpn;
-        if (!live[2]) entry_qpn_v22 = packet_qpn;
+        if (unused[2]) entry_qpn_v22 = packet_qpn;
     end
 
     always @* begin
         entry_qpn_v24 = entries_3_qpn;
-        if (!live[3]) entry_qpn_v24 = packet_qpn;
+        if (unused[3]) entry_qpn_v24 = packet_qpn;
     end
 
     always @* begin
         entry_qpn_v26 = entries_4_qpn;
-        if (!live[4]) entry_qpn_v26 = packet_qpn;
+        if (unused[4]) entry_qpn_v26 = packet_qpn;
     end
 
     always @* begin
         entry_qpn_v28 = entries_5_qpn;
-        if (!live[5]) entry_qpn_v28 = packet_qpn;
+        if (unused[5]) entry_qpn_v28 = packet_qpn;
     end
 
     always @* begin
         entry_qpn_v30 = entries_6_qpn;
-        if (!live[6]) entry_qpn_v30 = packet_qpn;
+        if (unused[6]) entry_qpn_v30 = packet_qpn;
     end
 
     always @* begin
         entry_qpn = entries_7_qpn;
-        if (!live[7]) entry_qpn = packet_qpn;
+        if (unused[7]) entry_qpn = packet_qpn;
     end
 
     always @* begin
         entry_port_v18 = entries_0_port;
-        if (begins && (known[0] || !live[0])) entry_port_v18 = turn;
+        if (begins && (known[0] || unused[0])) entry_port_v18 = turn;
     end
 
     always @* begin
         entry_port_v20 = entries_1_port;
-        if (begins && (known[1] || !live[1])) entry_port_v20 = turn;
+        if (begins && (known[1] || unused[1])) entry_port_v20 = turn;
     end
 
     always @* begin
         entry_port_v22 = entries_2_port;
-        if (begins && (known[2] || !live[2])) entry_port_v22 = turn;
+        if (begins && (known[2] || unused[2])) entry_port_v22 = turn;
     end
 
     always @* begin
         entry_port_v24 = entries_3_port;
-        if (begins && (known[3] || !live[3])) entry_port_v24 = turn;
+        if (begins && (known[3] || unused[3])) entry_port_v24 = turn;
     end
 
     always @* begin
         entry_port_v26 = entries_4_port;
-        if (begins && (known[4] || !live[4])) entry_port_v26 = turn;
+        if (begins && (known[4] || unused[4])) entry_port_v26 = turn;
     end
 
     always @* begin
         entry_port_v28 = entries_5_port;
-        if (begins && (known[5] || !live[5])) entry_port_v28 = turn;
+        if (begins && (known[5] || unused[5])) entry_port_v28 = turn;
     end
 
     always @* begin
         entry_port_v30 = entries_6_port;
-        if (begins && (known[6] || !live[6])) entry_port_v30 = turn;
+        if (begins && (known[6] || unused[6])) entry_port_v30 = turn;
     end
 
     always @* begin
         entry_port = entries_7_port;
-        if (begins && (known[7] || !live[7])) entry_port = turn;
+        if (begins && (known[7] || unused[7])) entry_port = turn;
     end
 
     always @* begin
         mask_v10 = 8'd0;
-        if ((routing_late_lid == packet_lid) && (routing_late_qpn == packet_qpn)) mask_v10 = ~live;
-        if (live[0] && (routing_late_lid == entries_0_lid) && (routing_late_qpn == entries_0_qpn)) mask_v10[0] = 1'b1;
-        if (live[1] && (routing_late_lid == entries_1_lid) && (routing_late_qpn == entries_1_qpn)) mask_v10[1] = 1'b1;
-        if (live[2] && (routing_late_lid == entries_2_lid) && (routing_late_qpn == entries_2_qpn)) mask_v10[2] = 1'b1;
-        if (live[3] && (routing_late_lid == entries_3_lid) && (routing_late_qpn == entries_3_qpn)) mask_v10[3] = 1'b1;
-        if (live[4] && (routing_late_lid == entries_4_lid) && (routing_late_qpn == entries_4_qpn)) mask_v10[4] = 1'b1;
-        if (live[5] && (routing_late_lid == entries_5_lid) && (routing_late_qpn == entries_5_qpn)) mask_v10[5] = 1'b1;
-        if (live[6] && (routing_late_lid == entries_6_lid) && (routing_late_qpn == entries_6_qpn)) mask_v10[6] = 1'b1;
-        if (live[7] && (routing_late_lid == entries_7_lid) && (routing_late_qpn == entries_7_qpn)) mask_v10[7] = 1'b1;
+        if ((routing_late_lid == packet_lid) && (routing_late_qpn == packet_qpn)) mask_v10 = unused;
+        if (!unused[0] && (routing_late_lid == entries_0_lid) && (routing_late_qpn == entries_0_qpn)) mask_v10[0] =
+                1'b1;
+        if (!unused[1] && (routing_late_lid == entries_1_lid) && (routing_late_qpn == entries_1_qpn)) mask_v10[1] =
+                1'b1;
+        if (!unused[2] && (routing_late_lid == entries_2_lid) && (routing_late_qpn == entries_2_qpn)) mask_v10[2] =
+                1'b1;
+        if (!unused[3] && (routing_late_lid == entries_3_lid) && (routing_late_qpn == entries_3_qpn)) mask_v10[3] =
+                1'b1;
+        if (!unused[4] && (routing_late_lid == entries_4_lid) && (routing_late_qpn == entries_4_qpn)) mask_v10[4] =
+                1'b1;
+        if (!unused[5] && (routing_late_lid == entries_5_lid) && (routing_late_qpn == entries_5_qpn)) mask_v10[5] =
+                1'b1;
+        if (!unused[6] && (routing_late_lid == entries_6_lid) && (routing_late_qpn == entries_6_qpn)) mask_v10[6] =
+                1'b1;
+        if (!unused[7] && (routing_late_lid == entries_7_lid) && (routing_late_qpn == entries_7_qpn)) mask_v10[7] =
+                1'b1;
     end
 
     always @* begin
@@ -341,8 +368,8 @@ module weir_switch_deflector (
     end
 
     always @* begin
-        mask = live;
-        if (lookahead_counts) mask = live & ~known;
+        mask = ~unused;
+        if (lookahead_counts) mask = mask & ~known;
         if (period_ends) mask = mask & ~idle;
     end
 
@@ -367,14 +394,14 @@ module weir_switch_deflector (
 
     always @* begin
         vacant = 8'd0;
-        if (usable[0] && !live[0]) vacant = 8'd1;
-        if (usable[1] && !live[1]) vacant = 8'd2;
-        if (usable[2] && !live[2]) vacant = 8'd4;
-        if (usable[3] && !live[3]) vacant = 8'd8;
-        if (usable[4] && !live[4]) vacant = 8'd16;
-        if (usable[5] && !live[5]) vacant = 8'd32;
-        if (usable[6] && !live[6]) vacant = 8'd64;
-        if (usable[7] && !live[7]) vacant = 8'h80;
+        if (usable[0] && unused[0]) vacant = 8'd1;
+        if (usable[1] && unused[1]) vacant = 8'd2;
+        if (usable[2] && unused[2]) vacant = 8'd4;
+        if (usable[3] && unused[3]) vacant = 8'd8;
+        if (usable[4] && unused[4]) vacant = 8'd16;
+        if (usable[5] && unused[5]) vacant = 8'd32;
+        if (usable[6] && unused[6]) vacant = 8'd64;
+        if (usable[7] && unused[7]) vacant = 8'h80;
     end
 
     always @* begin
@@ -476,8 +503,8 @@ module weir_switch_deflector (
     always @(posedge clock) usable <= mask_v18;
 
     always @(posedge clock) begin
-        live <= mask | kept;
-        if (reset) live <= 8'd0;
+        unused <= ~(mask | kept);
+        if (reset) unused <= 8'hff;
     end
 
     always @(posedge clock) begin
@@ -557,7 +584,7 @@ module weir_switch_deflector (
     initial entries_7_qpn = 24'd0;
     initial entries_7_port = 5'd0;
     initial usable = 8'd0;
-    initial live = 8'd0;
+    initial unused = 8'd0;
     initial idle = 8'd0;
     initial ahead = 32'd0;
 

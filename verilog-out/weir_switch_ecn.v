@@ -29,39 +29,38 @@ module weir_switch_ecn (
     input  wire [11:0] settings_encc_crowd,
     input  wire [29:0] settings_deflection_threshold,
     input  wire [2:0] settings_encc_crowd_shift,
+    input  wire [1:0] settings_global_pause,
     // The frame that each input has queued.
     input  wire arrivals_0_valid,
     input  wire [4:0] arrivals_0_port,
     input  wire [2:0] arrivals_0_class,
-    // The frame's length; 0 for a word that is not its first.
     input  wire [14:0] arrivals_0_bytes,
-    // A queued frame's beats: 1, 2, or 3 for more.
-    input  wire [1:0] arrivals_0_beats,
+    // The cells that a queued frame takes.
+    input  wire [7:0] arrivals_0_cells,
     input  wire arrivals_1_valid,
     input  wire [4:0] arrivals_1_port,
     input  wire [2:0] arrivals_1_class,
     input  wire [14:0] arrivals_1_bytes,
-    input  wire [1:0] arrivals_1_beats,
+    input  wire [7:0] arrivals_1_cells,
     input  wire arrivals_2_valid,
     input  wire [4:0] arrivals_2_port,
     input  wire [2:0] arrivals_2_class,
     input  wire [14:0] arrivals_2_bytes,
-    input  wire [1:0] arrivals_2_beats,
+    input  wire [7:0] arrivals_2_cells,
     input  wire arrivals_3_valid,
     input  wire [4:0] arrivals_3_port,
     input  wire [2:0] arrivals_3_class,
     input  wire [14:0] arrivals_3_bytes,
-    input  wire [1:0] arrivals_3_beats,
+    input  wire [7:0] arrivals_3_cells,
     // A data frame is about to leave, and takes a random number.
     input  wire draws,
-    // The word that this output has read.
+    // The frame that this output has begun to send.
     input  wire departure_valid,
     input  wire [4:0] departure_port,
     input  wire [2:0] departure_class,
-    // The frame's length; 0 for a word that is not its first.
     input  wire [14:0] departure_bytes,
-    // A queued frame's beats: 1, 2, or 3 for more.
-    input  wire [1:0] departure_beats,
+    // The cells that a queued frame takes.
+    input  wire [7:0] departure_cells,
     // That frame is to be marked.
     output wire marks,
     // A bit for each data class whose queue was under the reserve a cycle before.
@@ -96,8 +95,10 @@ module weir_switch_ecn (
     reg  [31:0] queue;
     wire [5:0] arrived_0_total_count;
     wire [19:0] arrived_0_total_bytes;
+    wire [12:0] arrived_0_total_cells;
     wire [5:0] arrived_1_total_count;
     wire [19:0] arrived_1_total_bytes;
+    wire [12:0] arrived_1_total_cells;
     wire [45:0] scaled_product;
     wire [17:0] term_0;
     wire [31:0] term_1;
@@ -202,24 +203,25 @@ module weir_switch_ecn (
         .transfers_0_port(arrivals_0_port),
         .transfers_0_class(arrivals_0_class),
         .transfers_0_bytes(arrivals_0_bytes),
-        .transfers_0_beats(arrivals_0_beats),
+        .transfers_0_cells(arrivals_0_cells),
         .transfers_1_valid(arrivals_1_valid),
         .transfers_1_port(arrivals_1_port),
         .transfers_1_class(arrivals_1_class),
         .transfers_1_bytes(arrivals_1_bytes),
-        .transfers_1_beats(arrivals_1_beats),
+        .transfers_1_cells(arrivals_1_cells),
         .transfers_2_valid(arrivals_2_valid),
         .transfers_2_port(arrivals_2_port),
         .transfers_2_class(arrivals_2_class),
         .transfers_2_bytes(arrivals_2_bytes),
-        .transfers_2_beats(arrivals_2_beats),
+        .transfers_2_cells(arrivals_2_cells),
         .transfers_3_valid(arrivals_3_valid),
         .transfers_3_port(arrivals_3_port),
         .transfers_3_class(arrivals_3_class),
         .transfers_3_bytes(arrivals_3_bytes),
-        .transfers_3_beats(arrivals_3_beats),
+        .transfers_3_cells(arrivals_3_cells),
         .total_count(arrived_0_total_count),
-        .total_bytes(arrived_0_total_bytes)
+        .total_bytes(arrived_0_total_bytes),
+        .total_cells(arrived_0_total_cells)
     );
 
     weir_switch_transfer_sum u_arrived_1 (
@@ -231,24 +233,25 @@ module weir_switch_ecn (
         .transfers_0_port(arrivals_0_port),
         .transfers_0_class(arrivals_0_class),
         .transfers_0_bytes(arrivals_0_bytes),
-        .transfers_0_beats(arrivals_0_beats),
+        .transfers_0_cells(arrivals_0_cells),
         .transfers_1_valid(arrivals_1_valid),
         .transfers_1_port(arrivals_1_port),
         .transfers_1_class(arrivals_1_class),
         .transfers_1_bytes(arrivals_1_bytes),
-        .transfers_1_beats(arrivals_1_beats),
+        .transfers_1_cells(arrivals_1_cells),
         .transfers_2_valid(arrivals_2_valid),
         .transfers_2_port(arrivals_2_port),
         .transfers_2_class(arrivals_2_class),
         .transfers_2_bytes(arrivals_2_bytes),
-        .transfers_2_beats(arrivals_2_beats),
+        .transfers_2_cells(arrivals_2_cells),
         .transfers_3_valid(arrivals_3_valid),
         .transfers_3_port(arrivals_3_port),
         .transfers_3_class(arrivals_3_class),
         .transfers_3_bytes(arrivals_3_bytes),
-        .transfers_3_beats(arrivals_3_beats),
+        .transfers_3_cells(arrivals_3_cells),
         .total_count(arrived_1_total_count),
-        .total_bytes(arrived_1_total_bytes)
+        .total_bytes(arrived_1_total_bytes),
+        .total_cells(arrived_1_total_cells)
     );
 
     weir_multiplier_30x16 u_scaled (

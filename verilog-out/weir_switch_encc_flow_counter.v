@@ -28,6 +28,7 @@ module weir_switch_encc_flow_counter (
     input  wire [11:0] settings_encc_crowd,
     input  wire [29:0] settings_deflection_threshold,
     input  wire [2:0] settings_encc_crowd_shift,
+    input  wire [1:0] settings_global_pause,
     // The steps in which loads are measured.
     //
     // Negated, because it resets many flip-flops, and Yosys would give each an inverter.
@@ -42,25 +43,24 @@ module weir_switch_encc_flow_counter (
     input  wire finds_0_valid,
     input  wire [4:0] finds_0_port,
     input  wire [2:0] finds_0_class,
-    // The frame's length; 0 for a word that is not its first.
     input  wire [14:0] finds_0_bytes,
-    // A queued frame's beats: 1, 2, or 3 for more.
-    input  wire [1:0] finds_0_beats,
+    // The cells that a queued frame takes.
+    input  wire [7:0] finds_0_cells,
     input  wire finds_1_valid,
     input  wire [4:0] finds_1_port,
     input  wire [2:0] finds_1_class,
     input  wire [14:0] finds_1_bytes,
-    input  wire [1:0] finds_1_beats,
+    input  wire [7:0] finds_1_cells,
     input  wire finds_2_valid,
     input  wire [4:0] finds_2_port,
     input  wire [2:0] finds_2_class,
     input  wire [14:0] finds_2_bytes,
-    input  wire [1:0] finds_2_beats,
+    input  wire [7:0] finds_2_cells,
     input  wire finds_3_valid,
     input  wire [4:0] finds_3_port,
     input  wire [2:0] finds_3_class,
     input  wire [14:0] finds_3_bytes,
-    input  wire [1:0] finds_3_beats,
+    input  wire [7:0] finds_3_cells,
     // The steps since the period began.
     output wire [9:0] elapsed,
     // The period began in this cycle.
@@ -92,6 +92,7 @@ module weir_switch_encc_flow_counter (
     reg  [12:0] sum;
     wire [5:0] found_total_count;
     wire [19:0] found_total_bytes;
+    wire [12:0] found_total_cells;
     wire [17:0] reciprocals_data;
     wire [41:0] share_product;
     wire [29:0] term_0;
@@ -201,24 +202,25 @@ module weir_switch_encc_flow_counter (
         .transfers_0_port(finds_0_port),
         .transfers_0_class(finds_0_class),
         .transfers_0_bytes(finds_0_bytes),
-        .transfers_0_beats(finds_0_beats),
+        .transfers_0_cells(finds_0_cells),
         .transfers_1_valid(finds_1_valid),
         .transfers_1_port(finds_1_port),
         .transfers_1_class(finds_1_class),
         .transfers_1_bytes(finds_1_bytes),
-        .transfers_1_beats(finds_1_beats),
+        .transfers_1_cells(finds_1_cells),
         .transfers_2_valid(finds_2_valid),
         .transfers_2_port(finds_2_port),
         .transfers_2_class(finds_2_class),
         .transfers_2_bytes(finds_2_bytes),
-        .transfers_2_beats(finds_2_beats),
+        .transfers_2_cells(finds_2_cells),
         .transfers_3_valid(finds_3_valid),
         .transfers_3_port(finds_3_port),
         .transfers_3_class(finds_3_class),
         .transfers_3_bytes(finds_3_bytes),
-        .transfers_3_beats(finds_3_beats),
+        .transfers_3_cells(finds_3_cells),
         .total_count(found_total_count),
-        .total_bytes(found_total_bytes)
+        .total_bytes(found_total_bytes),
+        .total_cells(found_total_cells)
     );
 
     weir_switch_encc_flow_counter_reciprocals u_reciprocals (

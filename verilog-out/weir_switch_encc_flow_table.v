@@ -29,9 +29,14 @@ module weir_switch_encc_flow_table (
     // The headers of a received frame that has ended.
     input  wire summary_valid,
     input  wire [1:0] summary_integrity,
-    input  wire [1:0] summary_kind,
+    input  wire [2:0] summary_kind,
     input  wire [14:0] summary_length,
     input  wire summary_tagged,
+    input  wire summary_is_ipv6,
+    // It is for many hosts: a multicast or a broadcast.
+    input  wire summary_is_for_group,
+    // It asks for the owner of its `destination`: ARP, or a solicitation to IPv6's group for that address.
+    input  wire summary_is_query,
     input  wire [2:0] summary_priority,
     input  wire [1:0] summary_ecn,
     input  wire [15:0] summary_ip_length,
@@ -52,9 +57,14 @@ module weir_switch_encc_flow_table (
     input  wire [4:0] decided_port,
     input  wire [2:0] decided_class,
     input  wire decided_tagged,
+    input  wire decided_is_ipv6,
+    // It must not go back where it came from.
+    input  wire decided_is_query,
     input  wire [14:0] decided_length,
-    input  wire [7:0] decided_final_beat,
-    input  wire [8:0] decided_end,
+    input  wire decided_extent_is_stored,
+    input  wire decided_extent_is_whole,
+    input  wire [17:0] decided_extent_cell,
+    input  wire [7:0] decided_extent_final_beat,
     // What each output tells of its flows.
     //
     // The steps since its period began.
@@ -79,10 +89,9 @@ module weir_switch_encc_flow_table (
     output wire find_valid,
     output wire [4:0] find_port,
     output wire [2:0] find_class,
-    // The frame's length; 0 for a word that is not its first.
     output wire [14:0] find_bytes,
-    // A queued frame's beats: 1, 2, or 3 for more.
-    output wire [1:0] find_beats,
+    // The cells that a queued frame takes.
+    output wire [7:0] find_cells,
     // A notice that the law calls for.
     output wire due_valid,
     output wire [15:0] due_load,
@@ -91,7 +100,7 @@ module weir_switch_encc_flow_table (
 
     localparam [7:0] ACKNOWLEDGE = 8'd17;
     localparam [3:0] FATE_FORWARDED = 4'd0;
-    localparam [1:0] KIND_ROCE = 2'd3;
+    localparam [2:0] KIND_ROCE = 3'd3;
     localparam [7:0] QUEUES_0 = 8'd32;
     localparam [7:0] QUEUES_1 = 8'd33;
     localparam [7:0] QUEUES_2 = 8'd34;
@@ -115,7 +124,7 @@ module weir_switch_encc_flow_table (
     reg  [4:0] found_port;
     reg  [2:0] found_class;
     reg  [14:0] found_bytes;
-    reg  [1:0] found_beats;
+    reg  [7:0] found_cells;
     reg  told_valid;
     reg  [15:0] told_load;
     reg  [23:0] told_share;
@@ -170,7 +179,7 @@ module weir_switch_encc_flow_table (
     assign find_port = found_port;
     assign find_class = found_class;
     assign find_bytes = found_bytes;
-    assign find_beats = found_beats;
+    assign find_cells = found_cells;
     assign due_valid = told_valid;
     assign due_load = told_load;
     assign due_share = told_share;
@@ -442,7 +451,7 @@ module weir_switch_encc_flow_table (
 
     always @(posedge clock) found_bytes <= {6'd0, sample_length[14:6]};
 
-    always @(posedge clock) found_beats <= 2'd0;
+    always @(posedge clock) found_cells <= 8'd0;
 
     always @(posedge clock) begin
         told_valid <= is_told;
@@ -519,7 +528,7 @@ module weir_switch_encc_flow_table (
     initial found_port = 5'd0;
     initial found_class = 3'd0;
     initial found_bytes = 15'd0;
-    initial found_beats = 2'd0;
+    initial found_cells = 8'd0;
     initial told_valid = 1'b0;
     initial told_load = 16'd0;
     initial told_share = 24'd0;

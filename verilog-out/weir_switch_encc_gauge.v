@@ -28,6 +28,7 @@ module weir_switch_encc_gauge (
     input  wire [11:0] settings_encc_crowd,
     input  wire [29:0] settings_deflection_threshold,
     input  wire [2:0] settings_encc_crowd_shift,
+    input  wire [1:0] settings_global_pause,
     // The steps in which loads are measured.
     //
     // Negated, because it resets many flip-flops, and Yosys would give each an inverter.
@@ -42,25 +43,24 @@ module weir_switch_encc_gauge (
     input  wire finds_0_valid,
     input  wire [4:0] finds_0_port,
     input  wire [2:0] finds_0_class,
-    // The frame's length; 0 for a word that is not its first.
     input  wire [14:0] finds_0_bytes,
-    // A queued frame's beats: 1, 2, or 3 for more.
-    input  wire [1:0] finds_0_beats,
+    // The cells that a queued frame takes.
+    input  wire [7:0] finds_0_cells,
     input  wire finds_1_valid,
     input  wire [4:0] finds_1_port,
     input  wire [2:0] finds_1_class,
     input  wire [14:0] finds_1_bytes,
-    input  wire [1:0] finds_1_beats,
+    input  wire [7:0] finds_1_cells,
     input  wire finds_2_valid,
     input  wire [4:0] finds_2_port,
     input  wire [2:0] finds_2_class,
     input  wire [14:0] finds_2_bytes,
-    input  wire [1:0] finds_2_beats,
+    input  wire [7:0] finds_2_cells,
     input  wire finds_3_valid,
     input  wire [4:0] finds_3_port,
     input  wire [2:0] finds_3_class,
     input  wire [14:0] finds_3_bytes,
-    input  wire [1:0] finds_3_beats,
+    input  wire [7:0] finds_3_cells,
     // The bytes on the wire of a frame that starts, or 0.
     input  wire [14:0] sent,
     // The bytes that wait in each data class.
@@ -192,6 +192,7 @@ module weir_switch_encc_gauge (
         .settings_encc_crowd(settings_encc_crowd),
         .settings_deflection_threshold(settings_deflection_threshold),
         .settings_encc_crowd_shift(settings_encc_crowd_shift),
+        .settings_global_pause(settings_global_pause),
         .steps_off(steps_off),
         .steps_ends(steps_ends),
         .steps_now(steps_now),
@@ -200,22 +201,22 @@ module weir_switch_encc_gauge (
         .finds_0_port(finds_0_port),
         .finds_0_class(finds_0_class),
         .finds_0_bytes(finds_0_bytes),
-        .finds_0_beats(finds_0_beats),
+        .finds_0_cells(finds_0_cells),
         .finds_1_valid(finds_1_valid),
         .finds_1_port(finds_1_port),
         .finds_1_class(finds_1_class),
         .finds_1_bytes(finds_1_bytes),
-        .finds_1_beats(finds_1_beats),
+        .finds_1_cells(finds_1_cells),
         .finds_2_valid(finds_2_valid),
         .finds_2_port(finds_2_port),
         .finds_2_class(finds_2_class),
         .finds_2_bytes(finds_2_bytes),
-        .finds_2_beats(finds_2_beats),
+        .finds_2_cells(finds_2_cells),
         .finds_3_valid(finds_3_valid),
         .finds_3_port(finds_3_port),
         .finds_3_class(finds_3_class),
         .finds_3_bytes(finds_3_bytes),
-        .finds_3_beats(finds_3_beats),
+        .finds_3_cells(finds_3_cells),
         .elapsed(flow_count_elapsed),
         .begins(flow_count_begins),
         .equal_share(flow_count_equal_share),
@@ -234,7 +235,7 @@ module weir_switch_encc_gauge (
         .share(fair_rate_share)
     );
 
-    weir_delay_bool u_averages (
+    weir_delay_bool_averages u_averages (
         .clock(clock),
         .reset(steps_off),
         .early(steps_ends),

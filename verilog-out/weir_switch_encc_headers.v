@@ -2,9 +2,9 @@
 `default_nettype none
 /* verilator lint_off UNUSED */
 
-// A ring with an entry for each frame, in block RAM: a delay line this wide would take 200 LUTs.
+// A ring with an entry for each frame.
 //
-// A frame's `origin` follows `decided` by two cycles. It takes a frame in each cycle and never stalls.
+// A frame's `origin` and `qpn` follow `decided` by two cycles. It takes a frame in each cycle and never stalls.
 module weir_switch_encc_headers (
     // The clock.
     input  wire clock,
@@ -18,12 +18,25 @@ module weir_switch_encc_headers (
     input  wire beat_tagged,
     input  wire [63:0] beat_keep,
     input  wire [511:0] beat_data,
+    // It is its frame's first.
+    input  wire is_first,
+    // The start of that frame's datagram.
+    input  wire datagram_ended,
+    input  wire datagram_tagged,
+    input  wire [2:0] datagram_tag_priority,
+    input  wire datagram_is_ipv6,
+    input  wire [367:0] datagram_head,
     // The headers of a received frame that has ended.
     input  wire summary_valid,
     input  wire [1:0] summary_integrity,
-    input  wire [1:0] summary_kind,
+    input  wire [2:0] summary_kind,
     input  wire [14:0] summary_length,
     input  wire summary_tagged,
+    input  wire summary_is_ipv6,
+    // It is for many hosts: a multicast or a broadcast.
+    input  wire summary_is_for_group,
+    // It asks for the owner of its `destination`: ARP, or a solicitation to IPv6's group for that address.
+    input  wire summary_is_query,
     input  wire [2:0] summary_priority,
     input  wire [1:0] summary_ecn,
     input  wire [15:0] summary_ip_length,
@@ -38,120 +51,95 @@ module weir_switch_encc_headers (
     // The fate of the oldest frame is settled.
     input  wire decided,
     // The addresses of the frame that may draw a notice.
+    output wire [255:0] origin_addresses,
     output wire [47:0] origin_link_dest_mac,
     output wire [47:0] origin_link_source_mac,
     output wire origin_link_tagged,
     output wire [15:0] origin_link_tag,
-    output wire [31:0] origin_source,
-    output wire [31:0] origin_destination,
-    output wire [23:0] origin_qpn
+    output wire origin_is_ipv6,
+    // Its destination QP.
+    output wire [23:0] qpn
 );
 
-    reg  inside_;
     reg  [47:0] link_dest_mac;
     reg  [47:0] link_source_mac;
     reg  link_tagged;
     reg  [15:0] link_tag;
     reg  [3:0] write_at;
     reg  [3:0] read_at;
-    reg  reads;
-    wire [47:0] parsing_late_dest_mac;
-    wire [47:0] parsing_late_source_mac;
-    wire parsing_late_tagged;
-    wire [15:0] parsing_late_tag;
+    wire [255:0] ring_read_data_addresses;
     wire [47:0] ring_read_data_link_dest_mac;
     wire [47:0] ring_read_data_link_source_mac;
     wire ring_read_data_link_tagged;
     wire [15:0] ring_read_data_link_tag;
-    wire [31:0] ring_read_data_source;
-    wire [31:0] ring_read_data_destination;
-    wire [23:0] ring_read_data_qpn;
+    wire ring_read_data_is_ipv6;
+    wire reads_late;
+    wire [23:0] qpns_late;
 
+    assign origin_addresses = ring_read_data_addresses;
     assign origin_link_dest_mac = ring_read_data_link_dest_mac;
     assign origin_link_source_mac = ring_read_data_link_source_mac;
     assign origin_link_tagged = ring_read_data_link_tagged;
     assign origin_link_tag = ring_read_data_link_tag;
-    assign origin_source = ring_read_data_source;
-    assign origin_destination = ring_read_data_destination;
-    assign origin_qpn = ring_read_data_qpn;
+    assign origin_is_ipv6 = ring_read_data_is_ipv6;
+    assign qpn = qpns_late;
 
     always @(posedge clock) begin
-        if (beat_valid) inside_ <= !beat_last;
-        if (reset) inside_ <= 1'b0;
+        if (is_first) link_dest_mac <= beat_data[47:0];
     end
 
     always @(posedge clock) begin
-        if (beat_valid) begin
-            if (!inside_) link_dest_mac <= beat_data[47:0];
-        end
+        if (is_first) link_source_mac <= beat_data[95:48];
     end
 
     always @(posedge clock) begin
-        if (beat_valid) begin
-            if (!inside_) link_source_mac <= beat_data[95:48];
-        end
+        if (is_first) link_tagged <= beat_tagged;
     end
 
     always @(posedge clock) begin
-        if (beat_valid) begin
-            if (!inside_) link_tagged <= beat_tagged;
-        end
+        if (is_first) link_tag <= beat_data[127:112];
     end
 
     always @(posedge clock) begin
-        if (beat_valid) begin
-            if (!inside_) link_tag <= beat_data[127:112];
-        end
-    end
-
-    always @(posedge clock) begin
-        if (summary_valid) write_at <= write_at + 4'd1;
+        if (datagram_ended) write_at <= write_at + 4'd1;
         if (reset) write_at <= 4'd0;
     end
 
     always @(posedge clock) begin
-        if (reads) read_at <= read_at + 4'd1;
+        if (reads_late) read_at <= read_at + 4'd1;
         if (reset) read_at <= 4'd0;
     end
 
-    always @(posedge clock) begin
-        reads <= decided;
-        if (reset) reads <= 1'b0;
-    end
+    weir_lut_ram_16x370 u_ring (
+        .clock(clock),
+        .read_address(read_at),
+        .read_data({ring_read_data_is_ipv6, ring_read_data_link_tag, ring_read_data_link_tagged,
+                ring_read_data_link_source_mac, ring_read_data_link_dest_mac, ring_read_data_addresses}),
+        .write(datagram_ended),
+        .write_address(write_at),
+        .write_data({datagram_is_ipv6, link_tag, link_tagged, link_source_mac, link_dest_mac, datagram_head[319:64]})
+    );
 
-    weir_delay_encc_link u_parsing (
+    weir_delay_bool_reads u_reads (
+        .clock(clock),
+        .reset(reset),
+        .early(decided),
+        .late(reads_late)
+    );
+
+    weir_delay_24bit_qpns u_qpns (
         .clock(clock),
         .reset(1'b0),
-        .early_dest_mac(link_dest_mac),
-        .early_source_mac(link_source_mac),
-        .early_tagged(link_tagged),
-        .early_tag(link_tag),
-        .late_dest_mac(parsing_late_dest_mac),
-        .late_source_mac(parsing_late_source_mac),
-        .late_tagged(parsing_late_tagged),
-        .late_tag(parsing_late_tag)
+        .early(summary_qpn),
+        .late(qpns_late)
     );
 
-    weir_ram_512x201 u_ring (
-        .clock(clock),
-        .read(reads),
-        .read_address({5'd0, read_at}),
-        .read_data({ring_read_data_qpn, ring_read_data_destination, ring_read_data_source, ring_read_data_link_tag,
-                ring_read_data_link_tagged, ring_read_data_link_source_mac, ring_read_data_link_dest_mac}),
-        .write(summary_valid),
-        .write_address({5'd0, write_at}),
-        .write_data({summary_qpn, summary_destination, summary_source, parsing_late_tag, parsing_late_tagged,
-                parsing_late_source_mac, parsing_late_dest_mac})
-    );
-
-    initial inside_ = 1'b0;
     initial link_dest_mac = 48'd0;
     initial link_source_mac = 48'd0;
     initial link_tagged = 1'b0;
     initial link_tag = 16'd0;
     initial write_at = 4'd0;
     initial read_at = 4'd0;
-    initial reads = 1'b0;
 
 endmodule
 

@@ -4,8 +4,8 @@
 
 // Builds one notice at a time, a word of its ICRC in each cycle.
 //
-// A `notice` is `built` 12 cycles after it is `due`, and the next may be due in that cycle. It never stalls: one
-// that is due sooner, or while there is no `room`, is `dropped`.
+// A `notice` is `built` 12 cycles after it is `due`, or 18 over IPv6, and the next may be due in that cycle. It
+// never stalls: one that is due sooner, or while there is no `room`, is `dropped`.
 module weir_switch_encc_notice_builder (
     // The clock.
     input  wire clock,
@@ -18,13 +18,14 @@ module weir_switch_encc_notice_builder (
     input  wire [15:0] due_load,
     input  wire [23:0] due_share,
     // The addresses of the frame that may draw a notice.
+    input  wire [255:0] origin_addresses,
     input  wire [47:0] origin_link_dest_mac,
     input  wire [47:0] origin_link_source_mac,
     input  wire origin_link_tagged,
     input  wire [15:0] origin_link_tag,
-    input  wire [31:0] origin_source,
-    input  wire [31:0] origin_destination,
-    input  wire [23:0] origin_qpn,
+    input  wire origin_is_ipv6,
+    // Its destination QP.
+    input  wire [23:0] qpn,
     // The outbox can take another.
     input  wire room,
     // The notice that is due will be built.
@@ -34,40 +35,56 @@ module weir_switch_encc_notice_builder (
     // A notice is finished.
     output wire built,
     // That notice.
-    output wire [47:0] notice_link_dest_mac,
-    output wire [47:0] notice_link_source_mac,
-    output wire notice_link_tagged,
-    output wire [15:0] notice_link_tag,
+    //
+    // With the control priority in its tag.
+    output wire [255:0] notice_origin_addresses,
+    output wire [47:0] notice_origin_link_dest_mac,
+    output wire [47:0] notice_origin_link_source_mac,
+    output wire notice_origin_link_tagged,
+    output wire [15:0] notice_origin_link_tag,
+    output wire notice_origin_is_ipv6,
     output wire [2:0] notice_priority,
     // The complement of the IPv4 checksum.
     output wire [15:0] notice_sum,
-    // The IPv4 source and then the destination.
-    output wire [63:0] notice_addresses,
     output wire [71:0] notice_body,
-    // What those two add to the template's ICRC.
+    // What the addresses and the body add to the template's ICRC.
     output wire [31:0] notice_icrc
 );
 
-    reg  [47:0] draft_link_dest_mac;
-    reg  [47:0] draft_link_source_mac;
-    reg  draft_link_tagged;
-    reg  [15:0] draft_link_tag;
+    reg  [255:0] draft_origin_addresses;
+    reg  [47:0] draft_origin_link_dest_mac;
+    reg  [47:0] draft_origin_link_source_mac;
+    reg  draft_origin_link_tagged;
+    reg  [15:0] draft_origin_link_tag;
+    reg  draft_origin_is_ipv6;
     reg  [2:0] draft_priority;
     reg  [15:0] draft_sum;
-    reg  [63:0] draft_addresses;
     reg  [71:0] draft_body;
     reg  [31:0] draft_icrc;
-    reg  [11:0] word;
+    reg  [17:0] other_steps;
+    reg  is_first;
     reg  busy;
     reg  [16:0] sum;
     reg  [15:0] halves_0;
     reg  [15:0] halves_1;
     reg  [15:0] halves_2;
     reg  [15:0] halves_3;
-    reg  [31:0] destination;
+    reg  [31:0] first_word;
+    reg  [31:0] ipv4_word;
+    reg  [31:0] ipv6_words_0;
+    reg  [31:0] ipv6_words_1;
+    reg  [31:0] ipv6_words_2;
+    reg  [31:0] ipv6_words_3;
+    reg  [31:0] ipv6_words_4;
+    reg  [31:0] ipv6_words_5;
+    reg  [31:0] ipv6_words_6;
     reg  [31:0] parts_0;
     reg  [31:0] parts_1;
     reg  [31:0] parts_2;
+    reg  [3:0] other_ipv4_steps;
+    reg  [6:0] other_ipv6_steps;
+    wire [255:0] reply;
+    reg  [31:0] word;
     wire [95:0] body;
     reg  [15:0] term;
     reg  [31:0] icrc_terms;
@@ -75,42 +92,68 @@ module weir_switch_encc_notice_builder (
 
     assign begun = due_valid && room && !busy;
     assign dropped = due_valid && !begun;
-    assign built = word[11];
-    assign notice_link_dest_mac = draft_link_dest_mac;
-    assign notice_link_source_mac = draft_link_source_mac;
-    assign notice_link_tagged = draft_link_tagged;
-    assign notice_link_tag = draft_link_tag;
+    assign built = !other_steps[17];
+    assign notice_origin_addresses = draft_origin_addresses;
+    assign notice_origin_link_dest_mac = draft_origin_link_dest_mac;
+    assign notice_origin_link_source_mac = draft_origin_link_source_mac;
+    assign notice_origin_link_tagged = draft_origin_link_tagged;
+    assign notice_origin_link_tag = draft_origin_link_tag;
+    assign notice_origin_is_ipv6 = draft_origin_is_ipv6;
     assign notice_priority = draft_priority;
     assign notice_sum = sum[15:0];
-    assign notice_addresses = draft_addresses;
     assign notice_body = draft_body;
     assign notice_icrc = icrc_sum;
+    assign reply = {draft_origin_addresses[127:0], draft_origin_addresses[255:128]};
     assign body = {16'd0, draft_body, 8'd0};
 
     always @* begin
-        term = halves_0 | halves_1 | halves_2 | halves_3;
-        if (word[0]) term = term | {draft_priority, 13'd0};
+        word = ipv4_word | ipv6_words_0;
+        word = word | ipv6_words_1;
+        word = word | ipv6_words_2;
+        word = word | ipv6_words_3;
+        word = word | ipv6_words_4;
+        word = word | ipv6_words_5;
+        word = word | ipv6_words_6;
+        word = word | parts_0;
+        word = word | parts_1;
+        word = word | parts_2;
     end
 
     always @* begin
-        icrc_terms = icrc_sum ^ (destination | parts_0 | parts_1 | parts_2);
-        if (word[0]) icrc_terms = draft_addresses[31:0];
+        term = halves_0 | halves_1 | halves_2 | halves_3;
+        if (is_first) term = term | {draft_priority, 13'd0};
+    end
+
+    always @* begin
+        icrc_terms = icrc_sum ^ word;
+        if (is_first) icrc_terms = first_word;
     end
 
     always @(posedge clock) begin
-        if (begun) draft_link_dest_mac <= origin_link_source_mac;
+        if (begun) draft_origin_addresses <= origin_addresses;
     end
 
     always @(posedge clock) begin
-        if (begun) draft_link_source_mac <= origin_link_dest_mac;
+        if (begun) draft_origin_link_dest_mac <= origin_link_dest_mac;
     end
 
     always @(posedge clock) begin
-        if (begun) draft_link_tagged <= origin_link_tagged;
+        if (begun) draft_origin_link_source_mac <= origin_link_source_mac;
     end
 
     always @(posedge clock) begin
-        if (begun) draft_link_tag <= {origin_link_tag[15:8], control_priority, (origin_link_tag[4:0] & 5'd15)};
+        if (begun) draft_origin_link_tagged <= origin_link_tagged;
+    end
+
+    always @(posedge clock) begin
+        if (begun) begin
+            draft_origin_link_tag <= origin_link_tag;
+            draft_origin_link_tag <= {origin_link_tag[15:8], control_priority, (origin_link_tag[4:0] & 5'd15)};
+        end
+    end
+
+    always @(posedge clock) begin
+        if (begun) draft_origin_is_ipv6 <= origin_is_ipv6;
     end
 
     always @(posedge clock) begin
@@ -120,26 +163,22 @@ module weir_switch_encc_notice_builder (
     always @(posedge clock) draft_sum <= draft_sum;
 
     always @(posedge clock) begin
-        if (begun) draft_addresses <= {origin_source[7:0], origin_source[15:8], origin_source[23:16],
-                origin_source[31:24], origin_destination[7:0], origin_destination[15:8], origin_destination[23:16],
-                origin_destination[31:24]};
-    end
-
-    always @(posedge clock) begin
         if (begun) draft_body <= {due_share[7:0], due_share[15:8], due_share[23:16], 8'd0, due_load[7:0],
-                due_load[15:8], origin_qpn[7:0], origin_qpn[15:8], origin_qpn[23:16]};
+                due_load[15:8], qpn[7:0], qpn[15:8], qpn[23:16]};
     end
 
     always @(posedge clock) draft_icrc <= draft_icrc;
 
     always @(posedge clock) begin
-        word <= word << 1;
-        if (begun) word <= 12'd1;
-        if (reset) word <= 12'd0;
+        other_steps <= {other_steps[16:6], (other_steps[5] && !(begun && !origin_is_ipv6)), other_steps[4:0], !(begun
+                && origin_is_ipv6)};
+        if (reset) other_steps <= 18'h3ffff;
     end
 
+    always @(posedge clock) is_first <= begun;
+
     always @(posedge clock) begin
-        if (word[10]) busy <= 1'b0;
+        if (!other_steps[16]) busy <= 1'b0;
         if (begun) busy <= 1'b1;
         if (reset) busy <= 1'b0;
     end
@@ -150,43 +189,93 @@ module weir_switch_encc_notice_builder (
     end
 
     always @(posedge clock) begin
-        halves_0 <= 16'd0;
-        if (word[0]) halves_0 <= draft_addresses[15:0];
+        halves_0 <= draft_origin_addresses[47:32];
+        if (other_ipv4_steps[0]) halves_0 <= 16'd0;
     end
 
     always @(posedge clock) begin
-        halves_1 <= 16'd0;
-        if (word[1]) halves_1 <= draft_addresses[31:16];
+        halves_1 <= draft_origin_addresses[63:48];
+        if (other_ipv4_steps[1]) halves_1 <= 16'd0;
     end
 
     always @(posedge clock) begin
-        halves_2 <= 16'd0;
-        if (word[2]) halves_2 <= draft_addresses[47:32];
+        halves_2 <= draft_origin_addresses[79:64];
+        if (other_ipv4_steps[2]) halves_2 <= 16'd0;
     end
 
     always @(posedge clock) begin
-        halves_3 <= 16'd0;
-        if (word[3]) halves_3 <= draft_addresses[63:48];
+        halves_3 <= draft_origin_addresses[95:80];
+        if (other_ipv4_steps[3]) halves_3 <= 16'd0;
     end
 
     always @(posedge clock) begin
-        destination <= 32'd0;
-        if (word[0]) destination <= draft_addresses[63:32];
+        first_word <= origin_addresses[95:64];
+        if (origin_is_ipv6) first_word <= origin_addresses[159:128];
     end
 
     always @(posedge clock) begin
-        parts_0 <= 32'd0;
-        if (word[5]) parts_0 <= body[31:0];
+        ipv4_word <= draft_origin_addresses[63:32];
+        if (other_ipv4_steps[0]) ipv4_word <= 32'd0;
     end
 
     always @(posedge clock) begin
-        parts_1 <= 32'd0;
-        if (word[6]) parts_1 <= body[63:32];
+        ipv6_words_0 <= reply[63:32];
+        if (other_ipv6_steps[0]) ipv6_words_0 <= 32'd0;
     end
 
     always @(posedge clock) begin
-        parts_2 <= 32'd0;
-        if (word[7]) parts_2 <= body[95:64];
+        ipv6_words_1 <= reply[95:64];
+        if (other_ipv6_steps[1]) ipv6_words_1 <= 32'd0;
+    end
+
+    always @(posedge clock) begin
+        ipv6_words_2 <= reply[127:96];
+        if (other_ipv6_steps[2]) ipv6_words_2 <= 32'd0;
+    end
+
+    always @(posedge clock) begin
+        ipv6_words_3 <= reply[159:128];
+        if (other_ipv6_steps[3]) ipv6_words_3 <= 32'd0;
+    end
+
+    always @(posedge clock) begin
+        ipv6_words_4 <= reply[191:160];
+        if (other_ipv6_steps[4]) ipv6_words_4 <= 32'd0;
+    end
+
+    always @(posedge clock) begin
+        ipv6_words_5 <= reply[223:192];
+        if (other_ipv6_steps[5]) ipv6_words_5 <= 32'd0;
+    end
+
+    always @(posedge clock) begin
+        ipv6_words_6 <= reply[255:224];
+        if (other_ipv6_steps[6]) ipv6_words_6 <= 32'd0;
+    end
+
+    always @(posedge clock) begin
+        parts_0 <= body[31:0];
+        if (other_steps[11]) parts_0 <= 32'd0;
+    end
+
+    always @(posedge clock) begin
+        parts_1 <= body[63:32];
+        if (other_steps[12]) parts_1 <= 32'd0;
+    end
+
+    always @(posedge clock) begin
+        parts_2 <= body[95:64];
+        if (other_steps[13]) parts_2 <= 32'd0;
+    end
+
+    always @(posedge clock) begin
+        other_ipv4_steps <= {other_ipv4_steps[2:0], (!begun || origin_is_ipv6)};
+        if (reset) other_ipv4_steps <= 4'd15;
+    end
+
+    always @(posedge clock) begin
+        other_ipv6_steps <= {other_ipv6_steps[5:0], !(begun && origin_is_ipv6)};
+        if (reset) other_ipv6_steps <= 7'd127;
     end
 
     weir_parities_32_crc u_icrc (
@@ -196,26 +285,38 @@ module weir_switch_encc_notice_builder (
         .sum(icrc_sum)
     );
 
-    initial draft_link_dest_mac = 48'd0;
-    initial draft_link_source_mac = 48'd0;
-    initial draft_link_tagged = 1'b0;
-    initial draft_link_tag = 16'd0;
+    initial draft_origin_addresses = 256'd0;
+    initial draft_origin_link_dest_mac = 48'd0;
+    initial draft_origin_link_source_mac = 48'd0;
+    initial draft_origin_link_tagged = 1'b0;
+    initial draft_origin_link_tag = 16'd0;
+    initial draft_origin_is_ipv6 = 1'b0;
     initial draft_priority = 3'd0;
     initial draft_sum = 16'd0;
-    initial draft_addresses = 64'd0;
     initial draft_body = 72'd0;
     initial draft_icrc = 32'd0;
-    initial word = 12'd0;
+    initial other_steps = 18'd0;
+    initial is_first = 1'b0;
     initial busy = 1'b0;
     initial sum = 17'd0;
     initial halves_0 = 16'd0;
     initial halves_1 = 16'd0;
     initial halves_2 = 16'd0;
     initial halves_3 = 16'd0;
-    initial destination = 32'd0;
+    initial first_word = 32'd0;
+    initial ipv4_word = 32'd0;
+    initial ipv6_words_0 = 32'd0;
+    initial ipv6_words_1 = 32'd0;
+    initial ipv6_words_2 = 32'd0;
+    initial ipv6_words_3 = 32'd0;
+    initial ipv6_words_4 = 32'd0;
+    initial ipv6_words_5 = 32'd0;
+    initial ipv6_words_6 = 32'd0;
     initial parts_0 = 32'd0;
     initial parts_1 = 32'd0;
     initial parts_2 = 32'd0;
+    initial other_ipv4_steps = 4'd0;
+    initial other_ipv6_steps = 7'd0;
 
 endmodule
 

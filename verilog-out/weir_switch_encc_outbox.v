@@ -4,7 +4,7 @@
 
 // A queue of built notices. One is `waiting` from the cycle after it is `built` until its first `slot`.
 //
-// As with a store, a slot's `word` follows it by two cycles. There is `room` to begin another while fewer than
+// As with a window, a slot's `word` follows it by two cycles. There is `room` to begin another while fewer than
 // `MOST_WAITING` wait.
 module weir_switch_encc_outbox (
     // The clock.
@@ -14,17 +14,19 @@ module weir_switch_encc_outbox (
     // A notice is finished.
     input  wire built,
     // That notice.
-    input  wire [47:0] notice_link_dest_mac,
-    input  wire [47:0] notice_link_source_mac,
-    input  wire notice_link_tagged,
-    input  wire [15:0] notice_link_tag,
+    //
+    // With the control priority in its tag.
+    input  wire [255:0] notice_origin_addresses,
+    input  wire [47:0] notice_origin_link_dest_mac,
+    input  wire [47:0] notice_origin_link_source_mac,
+    input  wire notice_origin_link_tagged,
+    input  wire [15:0] notice_origin_link_tag,
+    input  wire notice_origin_is_ipv6,
     input  wire [2:0] notice_priority,
     // The complement of the IPv4 checksum.
     input  wire [15:0] notice_sum,
-    // The IPv4 source and then the destination.
-    input  wire [63:0] notice_addresses,
     input  wire [71:0] notice_body,
-    // What those two add to the template's ICRC.
+    // What the addresses and the body add to the template's ICRC.
     input  wire [31:0] notice_icrc,
     // Another may be begun.
     output wire room,
@@ -36,6 +38,10 @@ module weir_switch_encc_outbox (
     input  wire slot_last,
     input  wire [4:0] slot_input,
     input  wire [2:0] slot_class,
+    input  wire [13:0] slot_label_last_byte,
+    input  wire slot_label_tagged,
+    input  wire slot_label_is_ipv6,
+    input  wire slot_label_is_deflected,
     // Valid if the beat is a PFC frame, not a stored word.
     input  wire slot_pfc_valid,
     input  wire [7:0] slot_pfc_named,
@@ -43,72 +49,45 @@ module weir_switch_encc_outbox (
     // It is a notice's, not a stored word.
     input  wire slot_notice,
     // That beat, if it is a notice's.
-    //
-    // Wide fields come first, here and in other memories, where Verilator copies them without shifting.
-    output reg  [511:0] word_data,
-    output wire [7:0] word_final_beat,
-    output reg  [14:0] word_length,
-    output wire word_tagged
+    output wire [511:0] word_data,
+    output wire [14:0] word_length
 );
 
     localparam [3:0] MOST = 4'd8;
-    localparam [31:0] TEMPLATE_ICRC = 32'hee7cb866;
 
     reg  [3:0] write_at;
     reg  [3:0] read_at;
     reg  [3:0] count;
     reg  [1:0] seconds;
-    reg  [47:0] leaving_link_dest_mac;
-    reg  [47:0] leaving_link_source_mac;
-    reg  leaving_link_tagged;
-    reg  [15:0] leaving_link_tag;
+    reg  [255:0] leaving_origin_addresses;
+    reg  [47:0] leaving_origin_link_dest_mac;
+    reg  [47:0] leaving_origin_link_source_mac;
+    reg  leaving_origin_link_tagged;
+    reg  [15:0] leaving_origin_link_tag;
+    reg  leaving_origin_is_ipv6;
     reg  [2:0] leaving_priority;
     reg  [15:0] leaving_sum;
-    reg  [63:0] leaving_addresses;
     reg  [71:0] leaving_body;
     reg  [31:0] leaving_icrc;
     wire reads;
-    reg  [511:0] rest_v2;
-    reg  [511:0] rest;
-    wire [47:0] notices_read_data_link_dest_mac;
-    wire [47:0] notices_read_data_link_source_mac;
-    wire notices_read_data_link_tagged;
-    wire [15:0] notices_read_data_link_tag;
+    wire [255:0] notices_read_data_origin_addresses;
+    wire [47:0] notices_read_data_origin_link_dest_mac;
+    wire [47:0] notices_read_data_origin_link_source_mac;
+    wire notices_read_data_origin_link_tagged;
+    wire [15:0] notices_read_data_origin_link_tag;
+    wire notices_read_data_origin_is_ipv6;
     wire [2:0] notices_read_data_priority;
     wire [15:0] notices_read_data_sum;
-    wire [63:0] notices_read_data_addresses;
     wire [71:0] notices_read_data_body;
     wire [31:0] notices_read_data_icrc;
+    wire [511:0] layout_word_data;
+    wire [14:0] layout_word_length;
 
     assign room = count < MOST;
     assign waiting = |count;
-    assign word_final_beat = 8'd1;
-    assign word_tagged = leaving_link_tagged;
+    assign word_data = layout_word_data;
+    assign word_length = layout_word_length;
     assign reads = slot_valid && slot_notice && slot_first;
-
-    always @* begin
-        word_data = {rest_v2[415:0], leaving_link_source_mac, leaving_link_dest_mac};
-        if (seconds[1]) word_data = {word_data[511:112], 112'd0} | rest;
-    end
-
-    always @* begin
-        word_length = 15'd74;
-        if (leaving_link_tagged) word_length = 15'd78;
-    end
-
-    always @* begin
-        rest_v2 = {128'd0, leaving_body, 136'hffff00e100002800b7120000, leaving_addresses, ~leaving_sum,
-                64'h1140004000003c00, leaving_priority, 29'h450008};
-        if (leaving_link_tagged) rest_v2 = {rest_v2[479:0], leaving_link_tag, 16'h81};
-    end
-
-    always @* begin
-        rest = rest_v2;
-        if (seconds[1]) begin
-            rest = {432'd0, (leaving_icrc ^ TEMPLATE_ICRC), 48'd0};
-            if (leaving_link_tagged) rest = {rest[479:0], 32'd0};
-        end
-    end
 
     always @(posedge clock) begin
         write_at <= write_at + {3'd0, built};
@@ -127,48 +106,69 @@ module weir_switch_encc_outbox (
 
     always @(posedge clock) seconds <= {seconds[0], !slot_first};
 
-    always @(posedge clock) leaving_link_dest_mac <= notices_read_data_link_dest_mac;
+    always @(posedge clock) leaving_origin_addresses <= notices_read_data_origin_addresses;
 
-    always @(posedge clock) leaving_link_source_mac <= notices_read_data_link_source_mac;
+    always @(posedge clock) leaving_origin_link_dest_mac <= notices_read_data_origin_link_dest_mac;
 
-    always @(posedge clock) leaving_link_tagged <= notices_read_data_link_tagged;
+    always @(posedge clock) leaving_origin_link_source_mac <= notices_read_data_origin_link_source_mac;
 
-    always @(posedge clock) leaving_link_tag <= notices_read_data_link_tag;
+    always @(posedge clock) leaving_origin_link_tagged <= notices_read_data_origin_link_tagged;
+
+    always @(posedge clock) leaving_origin_link_tag <= notices_read_data_origin_link_tag;
+
+    always @(posedge clock) leaving_origin_is_ipv6 <= notices_read_data_origin_is_ipv6;
 
     always @(posedge clock) leaving_priority <= notices_read_data_priority;
 
     always @(posedge clock) leaving_sum <= notices_read_data_sum;
 
-    always @(posedge clock) leaving_addresses <= notices_read_data_addresses;
-
     always @(posedge clock) leaving_body <= notices_read_data_body;
 
     always @(posedge clock) leaving_icrc <= notices_read_data_icrc;
 
-    weir_ram_512x300 u_notices (
+    weir_ram_512x493 u_notices (
         .clock(clock),
         .read(reads),
         .read_address({5'd0, read_at}),
-        .read_data({notices_read_data_icrc, notices_read_data_body, notices_read_data_addresses, notices_read_data_sum,
-                notices_read_data_priority, notices_read_data_link_tag, notices_read_data_link_tagged,
-                notices_read_data_link_source_mac, notices_read_data_link_dest_mac}),
+        .read_data({notices_read_data_icrc, notices_read_data_body, notices_read_data_sum, notices_read_data_priority,
+                notices_read_data_origin_is_ipv6, notices_read_data_origin_link_tag,
+                notices_read_data_origin_link_tagged, notices_read_data_origin_link_source_mac,
+                notices_read_data_origin_link_dest_mac, notices_read_data_origin_addresses}),
         .write(built),
         .write_address({5'd0, write_at}),
-        .write_data({notice_icrc, notice_body, notice_addresses, notice_sum, notice_priority, notice_link_tag,
-                notice_link_tagged, notice_link_source_mac, notice_link_dest_mac})
+        .write_data({notice_icrc, notice_body, notice_sum, notice_priority, notice_origin_is_ipv6,
+                notice_origin_link_tag, notice_origin_link_tagged, notice_origin_link_source_mac,
+                notice_origin_link_dest_mac, notice_origin_addresses})
+    );
+
+    weir_switch_encc_notice_layout u_layout (
+        .notice_origin_addresses(leaving_origin_addresses),
+        .notice_origin_link_dest_mac(leaving_origin_link_dest_mac),
+        .notice_origin_link_source_mac(leaving_origin_link_source_mac),
+        .notice_origin_link_tagged(leaving_origin_link_tagged),
+        .notice_origin_link_tag(leaving_origin_link_tag),
+        .notice_origin_is_ipv6(leaving_origin_is_ipv6),
+        .notice_priority(leaving_priority),
+        .notice_sum(leaving_sum),
+        .notice_body(leaving_body),
+        .notice_icrc(leaving_icrc),
+        .is_second(seconds[1]),
+        .word_data(layout_word_data),
+        .word_length(layout_word_length)
     );
 
     initial write_at = 4'd0;
     initial read_at = 4'd0;
     initial count = 4'd0;
     initial seconds = 2'd0;
-    initial leaving_link_dest_mac = 48'd0;
-    initial leaving_link_source_mac = 48'd0;
-    initial leaving_link_tagged = 1'b0;
-    initial leaving_link_tag = 16'd0;
+    initial leaving_origin_addresses = 256'd0;
+    initial leaving_origin_link_dest_mac = 48'd0;
+    initial leaving_origin_link_source_mac = 48'd0;
+    initial leaving_origin_link_tagged = 1'b0;
+    initial leaving_origin_link_tag = 16'd0;
+    initial leaving_origin_is_ipv6 = 1'b0;
     initial leaving_priority = 3'd0;
     initial leaving_sum = 16'd0;
-    initial leaving_addresses = 64'd0;
     initial leaving_body = 72'd0;
     initial leaving_icrc = 32'd0;
 

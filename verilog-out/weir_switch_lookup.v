@@ -9,6 +9,8 @@ module weir_switch_lookup (
     input  wire clock,
     // Synchronous and active high.
     input  wire reset,
+    // This port's number.
+    input  wire [4:0] number,
     // The registers that all ports share.
     input  wire [25:0] settings_clock_period,
     input  wire [13:0] settings_max_frame,
@@ -25,6 +27,14 @@ module weir_switch_lookup (
     input  wire [3:0] settings_deflection_entries,
     input  wire [31:0] settings_deflection_ageing,
     input  wire [7:0] settings_encc_spacing,
+    input  wire [31:0] settings_dscp_map_0,
+    input  wire [31:0] settings_dscp_map_1,
+    input  wire [31:0] settings_dscp_map_2,
+    input  wire [31:0] settings_dscp_map_3,
+    input  wire [31:0] settings_dscp_map_4,
+    input  wire [31:0] settings_dscp_map_5,
+    input  wire [31:0] settings_dscp_map_6,
+    input  wire [31:0] settings_dscp_map_7,
     // The priorities of each class.
     input  wire [7:0] priorities_0,
     input  wire [7:0] priorities_1,
@@ -38,9 +48,14 @@ module weir_switch_lookup (
     // The headers of a received frame that has ended.
     input  wire summary_valid,
     input  wire [1:0] summary_integrity,
-    input  wire [1:0] summary_kind,
+    input  wire [2:0] summary_kind,
     input  wire [14:0] summary_length,
     input  wire summary_tagged,
+    input  wire summary_is_ipv6,
+    // It is for many hosts: a multicast or a broadcast.
+    input  wire summary_is_for_group,
+    // It asks for the owner of its `destination`: ARP, or a solicitation to IPv6's group for that address.
+    input  wire summary_is_query,
     input  wire [2:0] summary_priority,
     input  wire [1:0] summary_ecn,
     input  wire [15:0] summary_ip_length,
@@ -52,12 +67,17 @@ module weir_switch_lookup (
     input  wire [23:0] summary_qpn,
     input  wire [23:0] summary_psn,
     input  wire [7:0] summary_syndrome,
-    // Where the summary's frame lies in the staging ring.
+    // That frame is a PAUSE frame.
+    input  wire is_global_pause,
+    // Where the summary's frame lies in the input's memory.
     //
-    // The number of its last beat, from 0.
+    // Some of it is there, and has to be freed.
+    input  wire extent_is_stored,
+    // All of it is.
+    input  wire extent_is_whole,
+    input  wire [17:0] extent_cell,
+    // The number of the last beat that is there, from 0.
     input  wire [7:0] extent_final_beat,
-    // The address after it.
-    input  wire [8:0] extent_end,
     // The frame, with its output and class.
     output wire job_valid,
     output reg  [3:0] job_fate,
@@ -65,9 +85,14 @@ module weir_switch_lookup (
     output wire [4:0] job_port,
     output wire [2:0] job_class,
     output wire job_tagged,
+    output wire job_is_ipv6,
+    // It must not go back where it came from.
+    output wire job_is_query,
     output wire [14:0] job_length,
-    output wire [7:0] job_final_beat,
-    output wire [8:0] job_end,
+    output wire job_extent_is_stored,
+    output wire job_extent_is_whole,
+    output wire [17:0] job_extent_cell,
+    output wire [7:0] job_extent_final_beat,
     // The ECMP hash, three cycles after the summary.
     output wire [15:0] flow_hash,
     // Five cycles after the summary.
@@ -91,9 +116,10 @@ module weir_switch_lookup (
     localparam [1:0] INTEGRITY_ERRORED = 2'd1;
     localparam [1:0] INTEGRITY_OVERSIZED = 2'd2;
     localparam [1:0] INTEGRITY_TRUNCATED = 2'd3;
-    localparam [1:0] KIND_OTHER = 2'd0;
-    localparam [1:0] KIND_PAUSE = 2'd1;
-    localparam [1:0] KIND_ROCE = 2'd3;
+    localparam [2:0] KIND_ARP = 3'd4;
+    localparam [2:0] KIND_OTHER = 3'd0;
+    localparam [2:0] KIND_PAUSE = 3'd1;
+    localparam [2:0] KIND_ROCE = 3'd3;
     localparam [10:0] PORTS = 11'd4;
 
     reg  [31:0] group;
@@ -111,11 +137,16 @@ module weir_switch_lookup (
     reg  [4:0] routed_port;
     reg  [2:0] routed_class;
     reg  routed_tagged;
+    reg  routed_is_ipv6;
+    reg  routed_is_query;
     reg  [14:0] routed_length;
-    reg  [7:0] routed_final_beat;
-    reg  [8:0] routed_end;
+    reg  routed_extent_is_stored;
+    reg  routed_extent_is_whole;
+    reg  [17:0] routed_extent_cell;
+    reg  [7:0] routed_extent_final_beat;
     reg  [9:0] port;
     wire [15:0] lid;
+    wire turns_back;
     wire [5:0] routes_read_data_count;
     wire [9:0] routes_read_data_first;
     reg  [9:0] members_read_address;
@@ -132,9 +163,13 @@ module weir_switch_lookup (
     wire [4:0] waiting_late_port;
     wire [2:0] waiting_late_class;
     wire waiting_late_tagged;
+    wire waiting_late_is_ipv6;
+    wire waiting_late_is_query;
     wire [14:0] waiting_late_length;
-    wire [7:0] waiting_late_final_beat;
-    wire [8:0] waiting_late_end;
+    wire waiting_late_extent_is_stored;
+    wire waiting_late_extent_is_whole;
+    wire [17:0] waiting_late_extent_cell;
+    wire [7:0] waiting_late_extent_final_beat;
     wire [17:0] term_0;
     wire [10:0] term_1;
 
@@ -143,20 +178,26 @@ module weir_switch_lookup (
     assign job_port = port[4:0];
     assign job_class = routed_class;
     assign job_tagged = routed_tagged;
+    assign job_is_ipv6 = routed_is_ipv6;
+    assign job_is_query = routed_is_query;
     assign job_length = routed_length;
-    assign job_final_beat = routed_final_beat;
-    assign job_end = routed_end;
+    assign job_extent_is_stored = routed_extent_is_stored;
+    assign job_extent_is_whole = routed_extent_is_whole;
+    assign job_extent_cell = routed_extent_cell;
+    assign job_extent_final_beat = routed_extent_final_beat;
     assign flow_hash = hash_hash;
-    assign candidates_valid = waiting_late_valid && (waiting_late_fate == FATE_FORWARDED) && (|route_3_count);
+    assign candidates_valid = waiting_late_valid && (waiting_late_fate == FATE_FORWARDED) && (|route_3_count) &&
+            !waiting_late_is_query;
     assign candidates_class = waiting_late_class;
     assign candidates_ports = group;
     assign lid = summary_destination[15:0];
+    assign turns_back = routed_is_query && (routed_fate == FATE_FORWARDED) && (port[4:0] == number);
     assign term_0 = {2'd0, lid} - {1'b0, settings_lid_count};
     assign term_1 = {1'b0, port} - PORTS;
 
     always @* begin
         job_fate = routed_fate;
-        if (!term_1[10]) job_fate = FATE_UNROUTABLE;
+        if (!term_1[10] || turns_back) job_fate = FATE_UNROUTABLE;
     end
 
     always @* begin
@@ -173,16 +214,17 @@ module weir_switch_lookup (
         if (summary_integrity == INTEGRITY_ERRORED) waiting_early_fate = FATE_ERRORED;
         else if (summary_integrity == INTEGRITY_OVERSIZED) waiting_early_fate = FATE_OVERSIZED;
         else if (summary_integrity == INTEGRITY_TRUNCATED) waiting_early_fate = FATE_TRUNCATED;
-        else if (summary_kind == KIND_PAUSE) waiting_early_fate = FATE_PAUSE;
+        else if ((summary_kind == KIND_PAUSE) || is_global_pause) waiting_early_fate = FATE_PAUSE;
         else if (summary_kind == KIND_OTHER) waiting_early_fate = FATE_NOT_IP;
-        else if ((|(lid & 16'hfc00)) || !term_0[17]) waiting_early_fate = FATE_UNROUTABLE;
+        else if ((summary_is_for_group && !summary_is_query) || (|(lid & 16'hfc00)) || !term_0[17]) waiting_early_fate
+                = FATE_UNROUTABLE;
         else waiting_early_fate = FATE_FORWARDED;
     end
 
     always @* begin
         waiting_early_class = 3'd0;
-        if (priorities_1[summary_priority]) waiting_early_class = 3'd1;
-        if (priorities_2[summary_priority]) waiting_early_class = 3'd2;
+        if (priorities_1[summary_priority] && (summary_kind != KIND_ARP)) waiting_early_class = 3'd1;
+        if (priorities_2[summary_priority] && (summary_kind != KIND_ARP)) waiting_early_class = 3'd2;
     end
 
     always @(posedge clock) begin
@@ -226,11 +268,19 @@ module weir_switch_lookup (
 
     always @(posedge clock) routed_tagged <= waiting_late_tagged;
 
+    always @(posedge clock) routed_is_ipv6 <= waiting_late_is_ipv6;
+
+    always @(posedge clock) routed_is_query <= waiting_late_is_query;
+
     always @(posedge clock) routed_length <= waiting_late_length;
 
-    always @(posedge clock) routed_final_beat <= waiting_late_final_beat;
+    always @(posedge clock) routed_extent_is_stored <= waiting_late_extent_is_stored;
 
-    always @(posedge clock) routed_end <= waiting_late_end;
+    always @(posedge clock) routed_extent_is_whole <= waiting_late_extent_is_whole;
+
+    always @(posedge clock) routed_extent_cell <= waiting_late_extent_cell;
+
+    always @(posedge clock) routed_extent_final_beat <= waiting_late_extent_final_beat;
 
     always @(posedge clock) begin
         port <= 10'd0;
@@ -297,18 +347,26 @@ module weir_switch_lookup (
         .early_port(5'd0),
         .early_class(waiting_early_class),
         .early_tagged(summary_tagged),
+        .early_is_ipv6(summary_is_ipv6),
+        .early_is_query(summary_is_query),
         .early_length(summary_length),
-        .early_final_beat(extent_final_beat),
-        .early_end(extent_end),
+        .early_extent_is_stored(extent_is_stored),
+        .early_extent_is_whole(extent_is_whole),
+        .early_extent_cell(extent_cell),
+        .early_extent_final_beat(extent_final_beat),
         .late_valid(waiting_late_valid),
         .late_fate(waiting_late_fate),
         .late_detour(waiting_late_detour),
         .late_port(waiting_late_port),
         .late_class(waiting_late_class),
         .late_tagged(waiting_late_tagged),
+        .late_is_ipv6(waiting_late_is_ipv6),
+        .late_is_query(waiting_late_is_query),
         .late_length(waiting_late_length),
-        .late_final_beat(waiting_late_final_beat),
-        .late_end(waiting_late_end)
+        .late_extent_is_stored(waiting_late_extent_is_stored),
+        .late_extent_is_whole(waiting_late_extent_is_whole),
+        .late_extent_cell(waiting_late_extent_cell),
+        .late_extent_final_beat(waiting_late_extent_final_beat)
     );
 
     initial group = 32'd0;
@@ -326,9 +384,13 @@ module weir_switch_lookup (
     initial routed_port = 5'd0;
     initial routed_class = 3'd0;
     initial routed_tagged = 1'b0;
+    initial routed_is_ipv6 = 1'b0;
+    initial routed_is_query = 1'b0;
     initial routed_length = 15'd0;
-    initial routed_final_beat = 8'd0;
-    initial routed_end = 9'd0;
+    initial routed_extent_is_stored = 1'b0;
+    initial routed_extent_is_whole = 1'b0;
+    initial routed_extent_cell = 18'd0;
+    initial routed_extent_final_beat = 8'd0;
     initial port = 10'd0;
 
 endmodule

@@ -53,6 +53,14 @@ module weir_switch_port (
     output wire commit_notice_begun,
     // It would, but the notice is dropped.
     output wire commit_notice_dropped,
+    // A received frame begins to leave this input's memory.
+    output wire commit_move_valid,
+    // That frame was not forwarded, and is only freed.
+    output wire commit_move_discard,
+    // Otherwise, the output that it moves to.
+    output wire [4:0] commit_move_port,
+    // And its class.
+    output wire [2:0] commit_move_class,
     // A frame is chosen to be sent.
     output wire commit_tx_valid,
     // It is a PFC frame.
@@ -87,6 +95,14 @@ module weir_switch_port (
     input  wire [3:0] settings_deflection_entries,
     input  wire [31:0] settings_deflection_ageing,
     input  wire [7:0] settings_encc_spacing,
+    input  wire [31:0] settings_dscp_map_0,
+    input  wire [31:0] settings_dscp_map_1,
+    input  wire [31:0] settings_dscp_map_2,
+    input  wire [31:0] settings_dscp_map_3,
+    input  wire [31:0] settings_dscp_map_4,
+    input  wire [31:0] settings_dscp_map_5,
+    input  wire [31:0] settings_dscp_map_6,
+    input  wire [31:0] settings_dscp_map_7,
     // The priorities of each class.
     input  wire [7:0] priorities_0,
     input  wire [7:0] priorities_1,
@@ -102,90 +118,140 @@ module weir_switch_port (
     output wire [31:0] shares_1,
     // The bytes of the shared pool that are free.
     input  wire [28:0] pool_free,
-    // Where this input stores a word.
-    output wire write_valid,
-    output wire [4:0] write_port,
-    output wire [18:0] write_address,
+    // What this input asks of the crossbar.
+    //
+    // It has a frame for these, and could start it in the next cycle.
+    output wire [31:0] bid_offers,
+    // It takes up the grant of this one.
+    output wire [31:0] bid_accepts,
+    // It is sending to this one, and will not be done in the next cycle.
+    output wire [31:0] bid_holds,
+    // The outputs that grant its offers.
+    input  wire [31:0] grants,
+    // The frame that it has begun to read.
+    output wire started_valid,
+    // The crossbar fills this in.
+    output wire [4:0] started_input,
+    output wire [2:0] started_class,
+    // The low bits of its `end`: a place in the window, below the lap.
+    output wire [7:0] started_end,
+    output wire [13:0] started_label_last_byte,
+    output wire started_label_tagged,
+    output wire started_label_is_ipv6,
+    output wire started_label_is_deflected,
+    // A word of that.
+    output wire [511:0] word_read,
+    // A frame that is on its way to this output.
+    input  wire coming_valid,
+    // The crossbar fills this in.
+    input  wire [4:0] coming_input,
+    input  wire [2:0] coming_class,
+    // The low bits of its `end`: a place in the window, below the lap.
+    input  wire [7:0] coming_end,
+    input  wire [13:0] coming_label_last_byte,
+    input  wire coming_label_tagged,
+    input  wire coming_label_is_ipv6,
+    input  wire coming_label_is_deflected,
+    // The input whose word is to come in the next cycle.
+    output wire [4:0] source,
     // That word.
+    input  wire [511:0] word_come,
+    // The span of each of this output's queues.
     //
-    // Wide fields come first, here and in other memories, where Verilator copies them without shifting.
-    output wire [511:0] write_word_data,
-    output wire [7:0] write_word_final_beat,
-    output wire [14:0] write_word_length,
-    output wire write_word_tagged,
-    // Where this output reads a word.
-    output wire read_valid,
-    output wire [4:0] read_port,
-    output wire [18:0] read_address,
-    // The word that it read two cycles before.
+    // The number after the queue's last cell.
+    output wire [24:0] spans_0_tail,
+    // The number after the last that its window has room for.
+    output wire [24:0] spans_0_limit,
+    output wire [24:0] spans_1_tail,
+    output wire [24:0] spans_1_limit,
+    output wire [24:0] spans_2_tail,
+    output wire [24:0] spans_2_limit,
+    // Every queue's span: by class, then by output.
     //
-    // Wide fields come first, here and in other memories, where Verilator copies them without shifting.
-    input  wire [511:0] read_word_data,
-    input  wire [7:0] read_word_final_beat,
-    input  wire [14:0] read_word_length,
-    input  wire read_word_tagged,
+    // The number after the queue's last cell.
+    input  wire [24:0] all_spans_0_0_tail,
+    // The number after the last that its window has room for.
+    input  wire [24:0] all_spans_0_0_limit,
+    input  wire [24:0] all_spans_0_1_tail,
+    input  wire [24:0] all_spans_0_1_limit,
+    input  wire [24:0] all_spans_0_2_tail,
+    input  wire [24:0] all_spans_0_2_limit,
+    input  wire [24:0] all_spans_0_3_tail,
+    input  wire [24:0] all_spans_0_3_limit,
+    input  wire [24:0] all_spans_1_0_tail,
+    input  wire [24:0] all_spans_1_0_limit,
+    input  wire [24:0] all_spans_1_1_tail,
+    input  wire [24:0] all_spans_1_1_limit,
+    input  wire [24:0] all_spans_1_2_tail,
+    input  wire [24:0] all_spans_1_2_limit,
+    input  wire [24:0] all_spans_1_3_tail,
+    input  wire [24:0] all_spans_1_3_limit,
+    input  wire [24:0] all_spans_2_0_tail,
+    input  wire [24:0] all_spans_2_0_limit,
+    input  wire [24:0] all_spans_2_1_tail,
+    input  wire [24:0] all_spans_2_1_limit,
+    input  wire [24:0] all_spans_2_2_tail,
+    input  wire [24:0] all_spans_2_2_limit,
+    input  wire [24:0] all_spans_2_3_tail,
+    input  wire [24:0] all_spans_2_3_limit,
     // The frame that this input has queued.
     output wire arrival_valid,
     output wire [4:0] arrival_port,
     output wire [2:0] arrival_class,
-    // The frame's length; 0 for a word that is not its first.
     output wire [14:0] arrival_bytes,
-    // A queued frame's beats: 1, 2, or 3 for more.
-    output wire [1:0] arrival_beats,
+    // The cells that a queued frame takes.
+    output wire [7:0] arrival_cells,
     // The frame that each input has queued.
     input  wire arrivals_0_valid,
     input  wire [4:0] arrivals_0_port,
     input  wire [2:0] arrivals_0_class,
-    // The frame's length; 0 for a word that is not its first.
     input  wire [14:0] arrivals_0_bytes,
-    // A queued frame's beats: 1, 2, or 3 for more.
-    input  wire [1:0] arrivals_0_beats,
+    // The cells that a queued frame takes.
+    input  wire [7:0] arrivals_0_cells,
     input  wire arrivals_1_valid,
     input  wire [4:0] arrivals_1_port,
     input  wire [2:0] arrivals_1_class,
     input  wire [14:0] arrivals_1_bytes,
-    input  wire [1:0] arrivals_1_beats,
+    input  wire [7:0] arrivals_1_cells,
     input  wire arrivals_2_valid,
     input  wire [4:0] arrivals_2_port,
     input  wire [2:0] arrivals_2_class,
     input  wire [14:0] arrivals_2_bytes,
-    input  wire [1:0] arrivals_2_beats,
+    input  wire [7:0] arrivals_2_cells,
     input  wire arrivals_3_valid,
     input  wire [4:0] arrivals_3_port,
     input  wire [2:0] arrivals_3_class,
     input  wire [14:0] arrivals_3_bytes,
-    input  wire [1:0] arrivals_3_beats,
-    // The word that this output has read.
+    input  wire [7:0] arrivals_3_cells,
+    // The frame that this output has begun to send.
     output wire departure_valid,
     output wire [4:0] departure_port,
     output wire [2:0] departure_class,
-    // The frame's length; 0 for a word that is not its first.
     output wire [14:0] departure_bytes,
-    // A queued frame's beats: 1, 2, or 3 for more.
-    output wire [1:0] departure_beats,
-    // The word that each output has read.
+    // The cells that a queued frame takes.
+    output wire [7:0] departure_cells,
+    // The same of each output.
     input  wire departures_0_valid,
     input  wire [4:0] departures_0_port,
     input  wire [2:0] departures_0_class,
-    // The frame's length; 0 for a word that is not its first.
     input  wire [14:0] departures_0_bytes,
-    // A queued frame's beats: 1, 2, or 3 for more.
-    input  wire [1:0] departures_0_beats,
+    // The cells that a queued frame takes.
+    input  wire [7:0] departures_0_cells,
     input  wire departures_1_valid,
     input  wire [4:0] departures_1_port,
     input  wire [2:0] departures_1_class,
     input  wire [14:0] departures_1_bytes,
-    input  wire [1:0] departures_1_beats,
+    input  wire [7:0] departures_1_cells,
     input  wire departures_2_valid,
     input  wire [4:0] departures_2_port,
     input  wire [2:0] departures_2_class,
     input  wire [14:0] departures_2_bytes,
-    input  wire [1:0] departures_2_beats,
+    input  wire [7:0] departures_2_cells,
     input  wire departures_3_valid,
     input  wire [4:0] departures_3_port,
     input  wire [2:0] departures_3_class,
     input  wire [14:0] departures_3_bytes,
-    input  wire [1:0] departures_3_beats,
+    input  wire [7:0] departures_3_cells,
     // The classes whose queues are short at this output.
     output wire [7:0] short_,
     // The same of each output.
@@ -219,33 +285,31 @@ module weir_switch_port (
     output wire find_valid,
     output wire [4:0] find_port,
     output wire [2:0] find_class,
-    // The frame's length; 0 for a word that is not its first.
     output wire [14:0] find_bytes,
-    // A queued frame's beats: 1, 2, or 3 for more.
-    output wire [1:0] find_beats,
+    // The cells that a queued frame takes.
+    output wire [7:0] find_cells,
     // The same of each input.
     input  wire finds_0_valid,
     input  wire [4:0] finds_0_port,
     input  wire [2:0] finds_0_class,
-    // The frame's length; 0 for a word that is not its first.
     input  wire [14:0] finds_0_bytes,
-    // A queued frame's beats: 1, 2, or 3 for more.
-    input  wire [1:0] finds_0_beats,
+    // The cells that a queued frame takes.
+    input  wire [7:0] finds_0_cells,
     input  wire finds_1_valid,
     input  wire [4:0] finds_1_port,
     input  wire [2:0] finds_1_class,
     input  wire [14:0] finds_1_bytes,
-    input  wire [1:0] finds_1_beats,
+    input  wire [7:0] finds_1_cells,
     input  wire finds_2_valid,
     input  wire [4:0] finds_2_port,
     input  wire [2:0] finds_2_class,
     input  wire [14:0] finds_2_bytes,
-    input  wire [1:0] finds_2_beats,
+    input  wire [7:0] finds_2_cells,
     input  wire finds_3_valid,
     input  wire [4:0] finds_3_port,
     input  wire [2:0] finds_3_class,
     input  wire [14:0] finds_3_bytes,
-    input  wire [1:0] finds_3_beats,
+    input  wire [7:0] finds_3_cells,
     // What this output tells all inputs of its flows.
     //
     // The steps since its period began.
@@ -293,11 +357,20 @@ module weir_switch_port (
     wire parser_beat_tagged;
     wire [63:0] parser_beat_keep;
     wire [511:0] parser_beat_data;
+    wire parser_is_first;
+    wire parser_datagram_ended;
+    wire parser_datagram_tagged;
+    wire [2:0] parser_datagram_tag_priority;
+    wire parser_datagram_is_ipv6;
+    wire [367:0] parser_datagram_head;
     wire parser_summary_valid;
     wire [1:0] parser_summary_integrity;
-    wire [1:0] parser_summary_kind;
+    wire [2:0] parser_summary_kind;
     wire [14:0] parser_summary_length;
     wire parser_summary_tagged;
+    wire parser_summary_is_ipv6;
+    wire parser_summary_is_for_group;
+    wire parser_summary_is_query;
     wire [2:0] parser_summary_priority;
     wire [1:0] parser_summary_ecn;
     wire [15:0] parser_summary_ip_length;
@@ -314,29 +387,46 @@ module weir_switch_port (
     wire parser_pause_valid;
     wire [7:0] parser_pause_priorities;
     wire [127:0] parser_pause_times;
-    wire [7:0] staging_extent_final_beat;
-    wire [8:0] staging_extent_end;
-    wire staging_write_valid;
-    wire [4:0] staging_write_port;
-    wire [18:0] staging_write_address;
-    wire [511:0] staging_word_data;
-    wire [7:0] staging_word_final_beat;
-    wire [14:0] staging_word_length;
-    wire staging_word_tagged;
-    wire staging_arrival_valid;
-    wire [4:0] staging_arrival_port;
-    wire [2:0] staging_arrival_class;
-    wire [14:0] staging_arrival_bytes;
-    wire [1:0] staging_arrival_beats;
+    wire [2:0] priority_map_priority;
+    wire store_extent_is_stored;
+    wire store_extent_is_whole;
+    wire [17:0] store_extent_cell;
+    wire [7:0] store_extent_final_beat;
+    wire store_arrival_valid;
+    wire [4:0] store_arrival_port;
+    wire [2:0] store_arrival_class;
+    wire [14:0] store_arrival_bytes;
+    wire [7:0] store_arrival_cells;
+    wire [31:0] store_bid_offers;
+    wire [31:0] store_bid_accepts;
+    wire [31:0] store_bid_holds;
+    wire store_started_valid;
+    wire [17:0] store_started_cell;
+    wire [7:0] store_started_final_beat;
+    wire store_started_crossing_valid;
+    wire [4:0] store_started_crossing_input;
+    wire [2:0] store_started_crossing_class;
+    wire [7:0] store_started_crossing_end;
+    wire [13:0] store_started_crossing_label_last_byte;
+    wire store_started_crossing_label_tagged;
+    wire store_started_crossing_label_is_ipv6;
+    wire store_started_crossing_label_is_deflected;
+    wire [4:0] store_started_port;
+    wire [511:0] store_word;
+    wire [18:0] store_used;
     wire lookup_job_valid;
     wire [3:0] lookup_job_fate;
     wire [1:0] lookup_job_detour;
     wire [4:0] lookup_job_port;
     wire [2:0] lookup_job_class;
     wire lookup_job_tagged;
+    wire lookup_job_is_ipv6;
+    wire lookup_job_is_query;
     wire [14:0] lookup_job_length;
-    wire [7:0] lookup_job_final_beat;
-    wire [8:0] lookup_job_end;
+    wire lookup_job_extent_is_stored;
+    wire lookup_job_extent_is_whole;
+    wire [17:0] lookup_job_extent_cell;
+    wire [7:0] lookup_job_extent_final_beat;
     wire [15:0] lookup_flow_hash;
     wire lookup_candidates_valid;
     wire [2:0] lookup_candidates_class;
@@ -347,35 +437,73 @@ module weir_switch_port (
     wire [4:0] deflector_steered_port;
     wire [2:0] deflector_steered_class;
     wire deflector_steered_tagged;
+    wire deflector_steered_is_ipv6;
+    wire deflector_steered_is_query;
     wire [14:0] deflector_steered_length;
-    wire [7:0] deflector_steered_final_beat;
-    wire [8:0] deflector_steered_end;
+    wire deflector_steered_extent_is_stored;
+    wire deflector_steered_extent_is_whole;
+    wire [17:0] deflector_steered_extent_cell;
+    wire [7:0] deflector_steered_extent_final_beat;
     wire admission_decided_valid;
     wire [3:0] admission_decided_fate;
     wire [1:0] admission_decided_detour;
     wire [4:0] admission_decided_port;
     wire [2:0] admission_decided_class;
     wire admission_decided_tagged;
+    wire admission_decided_is_ipv6;
+    wire admission_decided_is_query;
     wire [14:0] admission_decided_length;
-    wire [7:0] admission_decided_final_beat;
-    wire [8:0] admission_decided_end;
+    wire admission_decided_extent_is_stored;
+    wire admission_decided_extent_is_whole;
+    wire [17:0] admission_decided_extent_cell;
+    wire [7:0] admission_decided_extent_final_beat;
     wire [31:0] admission_shares_0;
     wire [31:0] admission_shares_1;
     wire [7:0] admission_pausing;
     wire [7:0] timers_paused;
     wire timers_quantum;
+    wire global_pause_is_pause;
+    wire global_pause_paused;
     wire pauser_pfc_valid;
     wire [7:0] pauser_pfc_named;
     wire [7:0] pauser_pfc_paused;
+    wire [24:0] windows_spans_0_tail;
+    wire [24:0] windows_spans_0_limit;
+    wire [24:0] windows_spans_1_tail;
+    wire [24:0] windows_spans_1_limit;
+    wire [24:0] windows_spans_2_tail;
+    wire [24:0] windows_spans_2_limit;
+    wire [4:0] windows_source;
+    wire windows_heads_0_valid;
+    wire [4:0] windows_heads_0_input;
+    wire [13:0] windows_heads_0_label_last_byte;
+    wire windows_heads_0_label_tagged;
+    wire windows_heads_0_label_is_ipv6;
+    wire windows_heads_0_label_is_deflected;
+    wire windows_heads_1_valid;
+    wire [4:0] windows_heads_1_input;
+    wire [13:0] windows_heads_1_label_last_byte;
+    wire windows_heads_1_label_tagged;
+    wire windows_heads_1_label_is_ipv6;
+    wire windows_heads_1_label_is_deflected;
+    wire windows_heads_2_valid;
+    wire [4:0] windows_heads_2_input;
+    wire [13:0] windows_heads_2_label_last_byte;
+    wire windows_heads_2_label_tagged;
+    wire windows_heads_2_label_is_ipv6;
+    wire windows_heads_2_label_is_deflected;
+    wire [511:0] windows_word_out;
+    wire [7:0] scheduler_pops;
     wire scheduler_pfc_taken;
-    wire scheduler_read_valid;
-    wire [4:0] scheduler_read_port;
-    wire [18:0] scheduler_read_address;
     wire scheduler_slot_valid;
     wire scheduler_slot_first;
     wire scheduler_slot_last;
     wire [4:0] scheduler_slot_input;
     wire [2:0] scheduler_slot_class;
+    wire [13:0] scheduler_slot_label_last_byte;
+    wire scheduler_slot_label_tagged;
+    wire scheduler_slot_label_is_ipv6;
+    wire scheduler_slot_label_is_deflected;
     wire scheduler_slot_pfc_valid;
     wire [7:0] scheduler_slot_pfc_named;
     wire [7:0] scheduler_slot_pfc_paused;
@@ -388,11 +516,13 @@ module weir_switch_port (
     wire [7:0] scheduler_turn_pfc_named;
     wire [7:0] scheduler_turn_pfc_paused;
     wire scheduler_turn_notice;
-    wire [7:0] scheduler_turn_beat;
+    wire [13:0] scheduler_turn_label_last_byte;
+    wire scheduler_turn_label_tagged;
+    wire scheduler_turn_label_is_ipv6;
+    wire scheduler_turn_label_is_deflected;
     wire scheduler_turn_first;
-    wire scheduler_turn_two_beats;
-    wire scheduler_turn_known_last;
-    wire scheduler_turn_length_known;
+    wire scheduler_turn_last;
+    wire [7:0] scheduler_turn_left;
     wire ecn_marks;
     wire [7:0] ecn_short;
     wire [7:0] ecn_long;
@@ -404,7 +534,7 @@ module weir_switch_port (
     wire [4:0] transmitter_departure_port;
     wire [2:0] transmitter_departure_class;
     wire [14:0] transmitter_departure_bytes;
-    wire [1:0] transmitter_departure_beats;
+    wire [7:0] transmitter_departure_cells;
     wire [14:0] transmitter_started;
     wire transmitter_marked;
     wire transmitter_tx_tvalid;
@@ -419,35 +549,34 @@ module weir_switch_port (
     wire [4:0] flow_table_find_port;
     wire [2:0] flow_table_find_class;
     wire [14:0] flow_table_find_bytes;
-    wire [1:0] flow_table_find_beats;
+    wire [7:0] flow_table_find_cells;
     wire flow_table_due_valid;
     wire [15:0] flow_table_due_load;
     wire [23:0] flow_table_due_share;
+    wire [255:0] headers_origin_addresses;
     wire [47:0] headers_origin_link_dest_mac;
     wire [47:0] headers_origin_link_source_mac;
     wire headers_origin_link_tagged;
     wire [15:0] headers_origin_link_tag;
-    wire [31:0] headers_origin_source;
-    wire [31:0] headers_origin_destination;
-    wire [23:0] headers_origin_qpn;
+    wire headers_origin_is_ipv6;
+    wire [23:0] headers_qpn;
     wire builder_begun;
     wire builder_dropped;
     wire builder_built;
-    wire [47:0] builder_notice_link_dest_mac;
-    wire [47:0] builder_notice_link_source_mac;
-    wire builder_notice_link_tagged;
-    wire [15:0] builder_notice_link_tag;
+    wire [255:0] builder_notice_origin_addresses;
+    wire [47:0] builder_notice_origin_link_dest_mac;
+    wire [47:0] builder_notice_origin_link_source_mac;
+    wire builder_notice_origin_link_tagged;
+    wire [15:0] builder_notice_origin_link_tag;
+    wire builder_notice_origin_is_ipv6;
     wire [2:0] builder_notice_priority;
     wire [15:0] builder_notice_sum;
-    wire [63:0] builder_notice_addresses;
     wire [71:0] builder_notice_body;
     wire [31:0] builder_notice_icrc;
     wire outbox_room;
     wire outbox_waiting;
     wire [511:0] outbox_word_data;
-    wire [7:0] outbox_word_final_beat;
     wire [14:0] outbox_word_length;
-    wire outbox_word_tagged;
     wire [31:0] registers_read_data;
     wire [16:0] registers_values_line_rate;
     wire [7:0] registers_values_pfc_enable;
@@ -464,6 +593,7 @@ module weir_switch_port (
     wire [11:0] registers_values_encc_crowd;
     wire [29:0] registers_values_deflection_threshold;
     wire [2:0] registers_values_encc_crowd_shift;
+    wire [1:0] registers_values_global_pause;
     wire registers_written_line_rate;
     wire registers_written_pfc_enable;
     wire registers_written_reserve;
@@ -479,9 +609,11 @@ module weir_switch_port (
     wire registers_written_encc_crowd;
     wire registers_written_deflection_threshold;
     wire registers_written_encc_crowd_shift;
+    wire registers_written_global_pause;
     wire registers_is_written;
     wire registers_taken;
     wire [31:0] status_read_data;
+    reg  [7:0] status_values_paused;
     wire [31:0] counters_read_data;
 
     assign tx_tvalid = transmitter_tx_tvalid;
@@ -495,6 +627,10 @@ module weir_switch_port (
     assign commit_rx_detour = admission_decided_detour;
     assign commit_notice_begun = builder_begun;
     assign commit_notice_dropped = builder_dropped;
+    assign commit_move_valid = store_started_valid;
+    assign commit_move_discard = !store_started_crossing_valid;
+    assign commit_move_port = store_started_port;
+    assign commit_move_class = store_started_crossing_class;
     assign commit_tx_valid = scheduler_turn_fresh;
     assign commit_tx_pause = scheduler_turn_pfc_valid;
     assign commit_tx_notice = scheduler_turn_notice;
@@ -504,39 +640,53 @@ module weir_switch_port (
     assign taken = registers_taken;
     assign shares_0 = admission_shares_0;
     assign shares_1 = admission_shares_1;
-    assign write_valid = staging_write_valid;
-    assign write_port = staging_write_port;
-    assign write_address = staging_write_address;
-    assign write_word_data = staging_word_data;
-    assign write_word_final_beat = staging_word_final_beat;
-    assign write_word_length = staging_word_length;
-    assign write_word_tagged = staging_word_tagged;
-    assign read_valid = scheduler_read_valid;
-    assign read_port = scheduler_read_port;
-    assign read_address = scheduler_read_address;
-    assign arrival_valid = staging_arrival_valid;
-    assign arrival_port = staging_arrival_port;
-    assign arrival_class = staging_arrival_class;
-    assign arrival_bytes = staging_arrival_bytes;
-    assign arrival_beats = staging_arrival_beats;
+    assign bid_offers = store_bid_offers;
+    assign bid_accepts = store_bid_accepts;
+    assign bid_holds = store_bid_holds;
+    assign started_valid = store_started_crossing_valid;
+    assign started_input = store_started_crossing_input;
+    assign started_class = store_started_crossing_class;
+    assign started_end = store_started_crossing_end;
+    assign started_label_last_byte = store_started_crossing_label_last_byte;
+    assign started_label_tagged = store_started_crossing_label_tagged;
+    assign started_label_is_ipv6 = store_started_crossing_label_is_ipv6;
+    assign started_label_is_deflected = store_started_crossing_label_is_deflected;
+    assign word_read = store_word;
+    assign source = windows_source;
+    assign spans_0_tail = windows_spans_0_tail;
+    assign spans_0_limit = windows_spans_0_limit;
+    assign spans_1_tail = windows_spans_1_tail;
+    assign spans_1_limit = windows_spans_1_limit;
+    assign spans_2_tail = windows_spans_2_tail;
+    assign spans_2_limit = windows_spans_2_limit;
+    assign arrival_valid = store_arrival_valid;
+    assign arrival_port = store_arrival_port;
+    assign arrival_class = store_arrival_class;
+    assign arrival_bytes = store_arrival_bytes;
+    assign arrival_cells = store_arrival_cells;
     assign departure_valid = transmitter_departure_valid;
     assign departure_port = transmitter_departure_port;
     assign departure_class = transmitter_departure_class;
     assign departure_bytes = transmitter_departure_bytes;
-    assign departure_beats = transmitter_departure_beats;
+    assign departure_cells = transmitter_departure_cells;
     assign short_ = ecn_short;
     assign long_ = ecn_long;
     assign find_valid = flow_table_find_valid;
     assign find_port = flow_table_find_port;
     assign find_class = flow_table_find_class;
     assign find_bytes = flow_table_find_bytes;
-    assign find_beats = flow_table_find_beats;
+    assign find_cells = flow_table_find_cells;
     assign reading_elapsed = gauge_reading_elapsed;
     assign reading_share = gauge_reading_share;
     assign loads_0 = gauge_loads_0;
     assign loads_1 = gauge_loads_1;
 
-    weir_parser u_parser (
+    always @* begin
+        status_values_paused = timers_paused;
+        if (global_pause_paused) status_values_paused = 8'hff;
+    end
+
+    weir_parser_parser_2 u_parser (
         .clock(clock),
         .reset(reset),
         .rx_tvalid(rx_tvalid),
@@ -551,11 +701,20 @@ module weir_switch_port (
         .beat_tagged(parser_beat_tagged),
         .beat_keep(parser_beat_keep),
         .beat_data(parser_beat_data),
+        .is_first(parser_is_first),
+        .datagram_ended(parser_datagram_ended),
+        .datagram_tagged(parser_datagram_tagged),
+        .datagram_tag_priority(parser_datagram_tag_priority),
+        .datagram_is_ipv6(parser_datagram_is_ipv6),
+        .datagram_head(parser_datagram_head),
         .summary_valid(parser_summary_valid),
         .summary_integrity(parser_summary_integrity),
         .summary_kind(parser_summary_kind),
         .summary_length(parser_summary_length),
         .summary_tagged(parser_summary_tagged),
+        .summary_is_ipv6(parser_summary_is_ipv6),
+        .summary_is_for_group(parser_summary_is_for_group),
+        .summary_is_query(parser_summary_is_query),
         .summary_priority(parser_summary_priority),
         .summary_ecn(parser_summary_ecn),
         .summary_ip_length(parser_summary_ip_length),
@@ -574,45 +733,8 @@ module weir_switch_port (
         .pause_times(parser_pause_times)
     );
 
-    weir_switch_staging u_staging (
+    weir_switch_priority_map u_priority_map (
         .clock(clock),
-        .reset(reset),
-        .clear_active(clear_active),
-        .clear_address(clear_address),
-        .beat_valid(parser_beat_valid),
-        .beat_last(parser_beat_last),
-        .beat_flagged(parser_beat_flagged),
-        .beat_tagged(parser_beat_tagged),
-        .beat_keep(parser_beat_keep),
-        .beat_data(parser_beat_data),
-        .extent_final_beat(staging_extent_final_beat),
-        .extent_end(staging_extent_end),
-        .decided_valid(admission_decided_valid),
-        .decided_fate(admission_decided_fate),
-        .decided_detour(admission_decided_detour),
-        .decided_port(admission_decided_port),
-        .decided_class(admission_decided_class),
-        .decided_tagged(admission_decided_tagged),
-        .decided_length(admission_decided_length),
-        .decided_final_beat(admission_decided_final_beat),
-        .decided_end(admission_decided_end),
-        .write_valid(staging_write_valid),
-        .write_port(staging_write_port),
-        .write_address(staging_write_address),
-        .word_data(staging_word_data),
-        .word_final_beat(staging_word_final_beat),
-        .word_length(staging_word_length),
-        .word_tagged(staging_word_tagged),
-        .arrival_valid(staging_arrival_valid),
-        .arrival_port(staging_arrival_port),
-        .arrival_class(staging_arrival_class),
-        .arrival_bytes(staging_arrival_bytes),
-        .arrival_beats(staging_arrival_beats)
-    );
-
-    weir_switch_lookup u_lookup (
-        .clock(clock),
-        .reset(reset),
         .settings_clock_period(settings_clock_period),
         .settings_max_frame(settings_max_frame),
         .settings_lid_count(settings_lid_count),
@@ -628,6 +750,147 @@ module weir_switch_port (
         .settings_deflection_entries(settings_deflection_entries),
         .settings_deflection_ageing(settings_deflection_ageing),
         .settings_encc_spacing(settings_encc_spacing),
+        .settings_dscp_map_0(settings_dscp_map_0),
+        .settings_dscp_map_1(settings_dscp_map_1),
+        .settings_dscp_map_2(settings_dscp_map_2),
+        .settings_dscp_map_3(settings_dscp_map_3),
+        .settings_dscp_map_4(settings_dscp_map_4),
+        .settings_dscp_map_5(settings_dscp_map_5),
+        .settings_dscp_map_6(settings_dscp_map_6),
+        .settings_dscp_map_7(settings_dscp_map_7),
+        .datagram_ended(parser_datagram_ended),
+        .datagram_tagged(parser_datagram_tagged),
+        .datagram_tag_priority(parser_datagram_tag_priority),
+        .datagram_is_ipv6(parser_datagram_is_ipv6),
+        .datagram_head(parser_datagram_head),
+        .priority_(priority_map_priority)
+    );
+
+    weir_switch_storage_store u_store (
+        .clock(clock),
+        .reset(reset),
+        .clear_active(clear_active),
+        .clear_address(clear_address),
+        .number(number),
+        .beat_valid(parser_beat_valid),
+        .beat_last(parser_beat_last),
+        .beat_flagged(parser_beat_flagged),
+        .beat_tagged(parser_beat_tagged),
+        .beat_keep(parser_beat_keep),
+        .beat_data(parser_beat_data),
+        .extent_is_stored(store_extent_is_stored),
+        .extent_is_whole(store_extent_is_whole),
+        .extent_cell(store_extent_cell),
+        .extent_final_beat(store_extent_final_beat),
+        .decided_valid(admission_decided_valid),
+        .decided_fate(admission_decided_fate),
+        .decided_detour(admission_decided_detour),
+        .decided_port(admission_decided_port),
+        .decided_class(admission_decided_class),
+        .decided_tagged(admission_decided_tagged),
+        .decided_is_ipv6(admission_decided_is_ipv6),
+        .decided_is_query(admission_decided_is_query),
+        .decided_length(admission_decided_length),
+        .decided_extent_is_stored(admission_decided_extent_is_stored),
+        .decided_extent_is_whole(admission_decided_extent_is_whole),
+        .decided_extent_cell(admission_decided_extent_cell),
+        .decided_extent_final_beat(admission_decided_extent_final_beat),
+        .arrival_valid(store_arrival_valid),
+        .arrival_port(store_arrival_port),
+        .arrival_class(store_arrival_class),
+        .arrival_bytes(store_arrival_bytes),
+        .arrival_cells(store_arrival_cells),
+        .arrivals_0_valid(arrivals_0_valid),
+        .arrivals_0_port(arrivals_0_port),
+        .arrivals_0_class(arrivals_0_class),
+        .arrivals_0_bytes(arrivals_0_bytes),
+        .arrivals_0_cells(arrivals_0_cells),
+        .arrivals_1_valid(arrivals_1_valid),
+        .arrivals_1_port(arrivals_1_port),
+        .arrivals_1_class(arrivals_1_class),
+        .arrivals_1_bytes(arrivals_1_bytes),
+        .arrivals_1_cells(arrivals_1_cells),
+        .arrivals_2_valid(arrivals_2_valid),
+        .arrivals_2_port(arrivals_2_port),
+        .arrivals_2_class(arrivals_2_class),
+        .arrivals_2_bytes(arrivals_2_bytes),
+        .arrivals_2_cells(arrivals_2_cells),
+        .arrivals_3_valid(arrivals_3_valid),
+        .arrivals_3_port(arrivals_3_port),
+        .arrivals_3_class(arrivals_3_class),
+        .arrivals_3_bytes(arrivals_3_bytes),
+        .arrivals_3_cells(arrivals_3_cells),
+        .spans_0_0_tail(all_spans_0_0_tail),
+        .spans_0_0_limit(all_spans_0_0_limit),
+        .spans_0_1_tail(all_spans_0_1_tail),
+        .spans_0_1_limit(all_spans_0_1_limit),
+        .spans_0_2_tail(all_spans_0_2_tail),
+        .spans_0_2_limit(all_spans_0_2_limit),
+        .spans_0_3_tail(all_spans_0_3_tail),
+        .spans_0_3_limit(all_spans_0_3_limit),
+        .spans_1_0_tail(all_spans_1_0_tail),
+        .spans_1_0_limit(all_spans_1_0_limit),
+        .spans_1_1_tail(all_spans_1_1_tail),
+        .spans_1_1_limit(all_spans_1_1_limit),
+        .spans_1_2_tail(all_spans_1_2_tail),
+        .spans_1_2_limit(all_spans_1_2_limit),
+        .spans_1_3_tail(all_spans_1_3_tail),
+        .spans_1_3_limit(all_spans_1_3_limit),
+        .spans_2_0_tail(all_spans_2_0_tail),
+        .spans_2_0_limit(all_spans_2_0_limit),
+        .spans_2_1_tail(all_spans_2_1_tail),
+        .spans_2_1_limit(all_spans_2_1_limit),
+        .spans_2_2_tail(all_spans_2_2_tail),
+        .spans_2_2_limit(all_spans_2_2_limit),
+        .spans_2_3_tail(all_spans_2_3_tail),
+        .spans_2_3_limit(all_spans_2_3_limit),
+        .bid_offers(store_bid_offers),
+        .bid_accepts(store_bid_accepts),
+        .bid_holds(store_bid_holds),
+        .grants(grants),
+        .started_valid(store_started_valid),
+        .started_cell(store_started_cell),
+        .started_final_beat(store_started_final_beat),
+        .started_crossing_valid(store_started_crossing_valid),
+        .started_crossing_input(store_started_crossing_input),
+        .started_crossing_class(store_started_crossing_class),
+        .started_crossing_end(store_started_crossing_end),
+        .started_crossing_label_last_byte(store_started_crossing_label_last_byte),
+        .started_crossing_label_tagged(store_started_crossing_label_tagged),
+        .started_crossing_label_is_ipv6(store_started_crossing_label_is_ipv6),
+        .started_crossing_label_is_deflected(store_started_crossing_label_is_deflected),
+        .started_port(store_started_port),
+        .word(store_word),
+        .used(store_used)
+    );
+
+    weir_switch_lookup u_lookup (
+        .clock(clock),
+        .reset(reset),
+        .number(number),
+        .settings_clock_period(settings_clock_period),
+        .settings_max_frame(settings_max_frame),
+        .settings_lid_count(settings_lid_count),
+        .settings_ecmp_seed(settings_ecmp_seed),
+        .settings_control_priority(settings_control_priority),
+        .settings_class_map(settings_class_map),
+        .settings_pool_size(settings_pool_size),
+        .settings_pause_refresh(settings_pause_refresh),
+        .settings_mac_high(settings_mac_high),
+        .settings_mac_low(settings_mac_low),
+        .settings_notice_priorities(settings_notice_priorities),
+        .settings_encc_step(settings_encc_step),
+        .settings_deflection_entries(settings_deflection_entries),
+        .settings_deflection_ageing(settings_deflection_ageing),
+        .settings_encc_spacing(settings_encc_spacing),
+        .settings_dscp_map_0(settings_dscp_map_0),
+        .settings_dscp_map_1(settings_dscp_map_1),
+        .settings_dscp_map_2(settings_dscp_map_2),
+        .settings_dscp_map_3(settings_dscp_map_3),
+        .settings_dscp_map_4(settings_dscp_map_4),
+        .settings_dscp_map_5(settings_dscp_map_5),
+        .settings_dscp_map_6(settings_dscp_map_6),
+        .settings_dscp_map_7(settings_dscp_map_7),
         .priorities_0(priorities_0),
         .priorities_1(priorities_1),
         .priorities_2(priorities_2),
@@ -641,7 +904,10 @@ module weir_switch_port (
         .summary_kind(parser_summary_kind),
         .summary_length(parser_summary_length),
         .summary_tagged(parser_summary_tagged),
-        .summary_priority(parser_summary_priority),
+        .summary_is_ipv6(parser_summary_is_ipv6),
+        .summary_is_for_group(parser_summary_is_for_group),
+        .summary_is_query(parser_summary_is_query),
+        .summary_priority(priority_map_priority),
         .summary_ecn(parser_summary_ecn),
         .summary_ip_length(parser_summary_ip_length),
         .summary_source(parser_summary_source),
@@ -652,17 +918,24 @@ module weir_switch_port (
         .summary_qpn(parser_summary_qpn),
         .summary_psn(parser_summary_psn),
         .summary_syndrome(parser_summary_syndrome),
-        .extent_final_beat(staging_extent_final_beat),
-        .extent_end(staging_extent_end),
+        .is_global_pause(global_pause_is_pause),
+        .extent_is_stored(store_extent_is_stored),
+        .extent_is_whole(store_extent_is_whole),
+        .extent_cell(store_extent_cell),
+        .extent_final_beat(store_extent_final_beat),
         .job_valid(lookup_job_valid),
         .job_fate(lookup_job_fate),
         .job_detour(lookup_job_detour),
         .job_port(lookup_job_port),
         .job_class(lookup_job_class),
         .job_tagged(lookup_job_tagged),
+        .job_is_ipv6(lookup_job_is_ipv6),
+        .job_is_query(lookup_job_is_query),
         .job_length(lookup_job_length),
-        .job_final_beat(lookup_job_final_beat),
-        .job_end(lookup_job_end),
+        .job_extent_is_stored(lookup_job_extent_is_stored),
+        .job_extent_is_whole(lookup_job_extent_is_whole),
+        .job_extent_cell(lookup_job_extent_cell),
+        .job_extent_final_beat(lookup_job_extent_final_beat),
         .flow_hash(lookup_flow_hash),
         .candidates_valid(lookup_candidates_valid),
         .candidates_class(lookup_candidates_class),
@@ -683,7 +956,10 @@ module weir_switch_port (
         .summary_kind(parser_summary_kind),
         .summary_length(parser_summary_length),
         .summary_tagged(parser_summary_tagged),
-        .summary_priority(parser_summary_priority),
+        .summary_is_ipv6(parser_summary_is_ipv6),
+        .summary_is_for_group(parser_summary_is_for_group),
+        .summary_is_query(parser_summary_is_query),
+        .summary_priority(priority_map_priority),
         .summary_ecn(parser_summary_ecn),
         .summary_ip_length(parser_summary_ip_length),
         .summary_source(parser_summary_source),
@@ -703,18 +979,26 @@ module weir_switch_port (
         .routed_port(lookup_job_port),
         .routed_class(lookup_job_class),
         .routed_tagged(lookup_job_tagged),
+        .routed_is_ipv6(lookup_job_is_ipv6),
+        .routed_is_query(lookup_job_is_query),
         .routed_length(lookup_job_length),
-        .routed_final_beat(lookup_job_final_beat),
-        .routed_end(lookup_job_end),
+        .routed_extent_is_stored(lookup_job_extent_is_stored),
+        .routed_extent_is_whole(lookup_job_extent_is_whole),
+        .routed_extent_cell(lookup_job_extent_cell),
+        .routed_extent_final_beat(lookup_job_extent_final_beat),
         .steered_valid(deflector_steered_valid),
         .steered_fate(deflector_steered_fate),
         .steered_detour(deflector_steered_detour),
         .steered_port(deflector_steered_port),
         .steered_class(deflector_steered_class),
         .steered_tagged(deflector_steered_tagged),
+        .steered_is_ipv6(deflector_steered_is_ipv6),
+        .steered_is_query(deflector_steered_is_query),
         .steered_length(deflector_steered_length),
-        .steered_final_beat(deflector_steered_final_beat),
-        .steered_end(deflector_steered_end)
+        .steered_extent_is_stored(deflector_steered_extent_is_stored),
+        .steered_extent_is_whole(deflector_steered_extent_is_whole),
+        .steered_extent_cell(deflector_steered_extent_cell),
+        .steered_extent_final_beat(deflector_steered_extent_final_beat)
     );
 
     weir_switch_admission u_admission (
@@ -736,6 +1020,7 @@ module weir_switch_port (
         .settings_encc_crowd(registers_values_encc_crowd),
         .settings_deflection_threshold(registers_values_deflection_threshold),
         .settings_encc_crowd_shift(registers_values_encc_crowd_shift),
+        .settings_global_pause(registers_values_global_pause),
         .priorities_0(priorities_0),
         .priorities_1(priorities_1),
         .priorities_2(priorities_2),
@@ -746,30 +1031,46 @@ module weir_switch_port (
         .routed_port(deflector_steered_port),
         .routed_class(deflector_steered_class),
         .routed_tagged(deflector_steered_tagged),
+        .routed_is_ipv6(deflector_steered_is_ipv6),
+        .routed_is_query(deflector_steered_is_query),
         .routed_length(deflector_steered_length),
-        .routed_final_beat(deflector_steered_final_beat),
-        .routed_end(deflector_steered_end),
+        .routed_extent_is_stored(deflector_steered_extent_is_stored),
+        .routed_extent_is_whole(deflector_steered_extent_is_whole),
+        .routed_extent_cell(deflector_steered_extent_cell),
+        .routed_extent_final_beat(deflector_steered_extent_final_beat),
         .usual(lookup_job_port),
         .departures_0_valid(departures_0_valid),
         .departures_0_port(departures_0_port),
         .departures_0_class(departures_0_class),
         .departures_0_bytes(departures_0_bytes),
-        .departures_0_beats(departures_0_beats),
+        .departures_0_cells(departures_0_cells),
         .departures_1_valid(departures_1_valid),
         .departures_1_port(departures_1_port),
         .departures_1_class(departures_1_class),
         .departures_1_bytes(departures_1_bytes),
-        .departures_1_beats(departures_1_beats),
+        .departures_1_cells(departures_1_cells),
         .departures_2_valid(departures_2_valid),
         .departures_2_port(departures_2_port),
         .departures_2_class(departures_2_class),
         .departures_2_bytes(departures_2_bytes),
-        .departures_2_beats(departures_2_beats),
+        .departures_2_cells(departures_2_cells),
         .departures_3_valid(departures_3_valid),
         .departures_3_port(departures_3_port),
         .departures_3_class(departures_3_class),
         .departures_3_bytes(departures_3_bytes),
-        .departures_3_beats(departures_3_beats),
+        .departures_3_cells(departures_3_cells),
+        .started_valid(store_started_valid),
+        .started_cell(store_started_cell),
+        .started_final_beat(store_started_final_beat),
+        .started_crossing_valid(store_started_crossing_valid),
+        .started_crossing_input(store_started_crossing_input),
+        .started_crossing_class(store_started_crossing_class),
+        .started_crossing_end(store_started_crossing_end),
+        .started_crossing_label_last_byte(store_started_crossing_label_last_byte),
+        .started_crossing_label_tagged(store_started_crossing_label_tagged),
+        .started_crossing_label_is_ipv6(store_started_crossing_label_is_ipv6),
+        .started_crossing_label_is_deflected(store_started_crossing_label_is_deflected),
+        .started_port(store_started_port),
         .shorts_0(shorts_0),
         .shorts_1(shorts_1),
         .shorts_2(shorts_2),
@@ -780,9 +1081,13 @@ module weir_switch_port (
         .decided_port(admission_decided_port),
         .decided_class(admission_decided_class),
         .decided_tagged(admission_decided_tagged),
+        .decided_is_ipv6(admission_decided_is_ipv6),
+        .decided_is_query(admission_decided_is_query),
         .decided_length(admission_decided_length),
-        .decided_final_beat(admission_decided_final_beat),
-        .decided_end(admission_decided_end),
+        .decided_extent_is_stored(admission_decided_extent_is_stored),
+        .decided_extent_is_whole(admission_decided_extent_is_whole),
+        .decided_extent_cell(admission_decided_extent_cell),
+        .decided_extent_final_beat(admission_decided_extent_final_beat),
         .shares_0(admission_shares_0),
         .shares_1(admission_shares_1),
         .pausing(admission_pausing)
@@ -801,6 +1106,43 @@ module weir_switch_port (
         .quantum(timers_quantum)
     );
 
+    weir_global_pause u_global_pause (
+        .clock(clock),
+        .reset(reset),
+        .enabled(registers_values_global_pause[0]),
+        .mac_high(settings_mac_high),
+        .mac_low(settings_mac_low),
+        .quantum(timers_quantum),
+        .beat_valid(parser_beat_valid),
+        .beat_last(parser_beat_last),
+        .beat_flagged(parser_beat_flagged),
+        .beat_tagged(parser_beat_tagged),
+        .beat_keep(parser_beat_keep),
+        .beat_data(parser_beat_data),
+        .at_first(parser_is_first),
+        .summary_valid(parser_summary_valid),
+        .summary_integrity(parser_summary_integrity),
+        .summary_kind(parser_summary_kind),
+        .summary_length(parser_summary_length),
+        .summary_tagged(parser_summary_tagged),
+        .summary_is_ipv6(parser_summary_is_ipv6),
+        .summary_is_for_group(parser_summary_is_for_group),
+        .summary_is_query(parser_summary_is_query),
+        .summary_priority(priority_map_priority),
+        .summary_ecn(parser_summary_ecn),
+        .summary_ip_length(parser_summary_ip_length),
+        .summary_source(parser_summary_source),
+        .summary_destination(parser_summary_destination),
+        .summary_source_port(parser_summary_source_port),
+        .summary_opcode(parser_summary_opcode),
+        .summary_tokens(parser_summary_tokens),
+        .summary_qpn(parser_summary_qpn),
+        .summary_psn(parser_summary_psn),
+        .summary_syndrome(parser_summary_syndrome),
+        .is_pause(global_pause_is_pause),
+        .paused(global_pause_paused)
+    );
+
     weir_switch_pauser u_pauser (
         .clock(clock),
         .reset(reset),
@@ -813,51 +1155,125 @@ module weir_switch_port (
         .taken(scheduler_pfc_taken)
     );
 
-    weir_switch_scheduler u_scheduler (
+    weir_switch_storage_windows u_windows (
         .clock(clock),
         .reset(reset),
         .clear_active(clear_active),
         .clear_address(clear_address),
         .number(number),
-        .priorities_0(priorities_0),
-        .priorities_1(priorities_1),
-        .priorities_2(priorities_2),
-        .paused(timers_paused),
         .arrivals_0_valid(arrivals_0_valid),
         .arrivals_0_port(arrivals_0_port),
         .arrivals_0_class(arrivals_0_class),
         .arrivals_0_bytes(arrivals_0_bytes),
-        .arrivals_0_beats(arrivals_0_beats),
+        .arrivals_0_cells(arrivals_0_cells),
         .arrivals_1_valid(arrivals_1_valid),
         .arrivals_1_port(arrivals_1_port),
         .arrivals_1_class(arrivals_1_class),
         .arrivals_1_bytes(arrivals_1_bytes),
-        .arrivals_1_beats(arrivals_1_beats),
+        .arrivals_1_cells(arrivals_1_cells),
         .arrivals_2_valid(arrivals_2_valid),
         .arrivals_2_port(arrivals_2_port),
         .arrivals_2_class(arrivals_2_class),
         .arrivals_2_bytes(arrivals_2_bytes),
-        .arrivals_2_beats(arrivals_2_beats),
+        .arrivals_2_cells(arrivals_2_cells),
         .arrivals_3_valid(arrivals_3_valid),
         .arrivals_3_port(arrivals_3_port),
         .arrivals_3_class(arrivals_3_class),
         .arrivals_3_bytes(arrivals_3_bytes),
-        .arrivals_3_beats(arrivals_3_beats),
+        .arrivals_3_cells(arrivals_3_cells),
+        .spans_0_tail(windows_spans_0_tail),
+        .spans_0_limit(windows_spans_0_limit),
+        .spans_1_tail(windows_spans_1_tail),
+        .spans_1_limit(windows_spans_1_limit),
+        .spans_2_tail(windows_spans_2_tail),
+        .spans_2_limit(windows_spans_2_limit),
+        .coming_valid(coming_valid),
+        .coming_input(coming_input),
+        .coming_class(coming_class),
+        .coming_end(coming_end),
+        .coming_label_last_byte(coming_label_last_byte),
+        .coming_label_tagged(coming_label_tagged),
+        .coming_label_is_ipv6(coming_label_is_ipv6),
+        .coming_label_is_deflected(coming_label_is_deflected),
+        .source(windows_source),
+        .word_in(word_come),
+        .heads_0_valid(windows_heads_0_valid),
+        .heads_0_input(windows_heads_0_input),
+        .heads_0_label_last_byte(windows_heads_0_label_last_byte),
+        .heads_0_label_tagged(windows_heads_0_label_tagged),
+        .heads_0_label_is_ipv6(windows_heads_0_label_is_ipv6),
+        .heads_0_label_is_deflected(windows_heads_0_label_is_deflected),
+        .heads_1_valid(windows_heads_1_valid),
+        .heads_1_input(windows_heads_1_input),
+        .heads_1_label_last_byte(windows_heads_1_label_last_byte),
+        .heads_1_label_tagged(windows_heads_1_label_tagged),
+        .heads_1_label_is_ipv6(windows_heads_1_label_is_ipv6),
+        .heads_1_label_is_deflected(windows_heads_1_label_is_deflected),
+        .heads_2_valid(windows_heads_2_valid),
+        .heads_2_input(windows_heads_2_input),
+        .heads_2_label_last_byte(windows_heads_2_label_last_byte),
+        .heads_2_label_tagged(windows_heads_2_label_tagged),
+        .heads_2_label_is_ipv6(windows_heads_2_label_is_ipv6),
+        .heads_2_label_is_deflected(windows_heads_2_label_is_deflected),
+        .pops(scheduler_pops),
+        .slot_valid(scheduler_slot_valid),
+        .slot_first(scheduler_slot_first),
+        .slot_last(scheduler_slot_last),
+        .slot_input(scheduler_slot_input),
+        .slot_class(scheduler_slot_class),
+        .slot_label_last_byte(scheduler_slot_label_last_byte),
+        .slot_label_tagged(scheduler_slot_label_tagged),
+        .slot_label_is_ipv6(scheduler_slot_label_is_ipv6),
+        .slot_label_is_deflected(scheduler_slot_label_is_deflected),
+        .slot_pfc_valid(scheduler_slot_pfc_valid),
+        .slot_pfc_named(scheduler_slot_pfc_named),
+        .slot_pfc_paused(scheduler_slot_pfc_paused),
+        .slot_notice(scheduler_slot_notice),
+        .word_out(windows_word_out)
+    );
+
+    weir_switch_scheduler u_scheduler (
+        .clock(clock),
+        .reset(reset),
+        .priorities_0(priorities_0),
+        .priorities_1(priorities_1),
+        .priorities_2(priorities_2),
+        .paused(timers_paused),
+        .link_is_paused(global_pause_paused),
+        .heads_0_valid(windows_heads_0_valid),
+        .heads_0_input(windows_heads_0_input),
+        .heads_0_label_last_byte(windows_heads_0_label_last_byte),
+        .heads_0_label_tagged(windows_heads_0_label_tagged),
+        .heads_0_label_is_ipv6(windows_heads_0_label_is_ipv6),
+        .heads_0_label_is_deflected(windows_heads_0_label_is_deflected),
+        .heads_1_valid(windows_heads_1_valid),
+        .heads_1_input(windows_heads_1_input),
+        .heads_1_label_last_byte(windows_heads_1_label_last_byte),
+        .heads_1_label_tagged(windows_heads_1_label_tagged),
+        .heads_1_label_is_ipv6(windows_heads_1_label_is_ipv6),
+        .heads_1_label_is_deflected(windows_heads_1_label_is_deflected),
+        .heads_2_valid(windows_heads_2_valid),
+        .heads_2_input(windows_heads_2_input),
+        .heads_2_label_last_byte(windows_heads_2_label_last_byte),
+        .heads_2_label_tagged(windows_heads_2_label_tagged),
+        .heads_2_label_is_ipv6(windows_heads_2_label_is_ipv6),
+        .heads_2_label_is_deflected(windows_heads_2_label_is_deflected),
+        .pops(scheduler_pops),
         .pfc_valid(pauser_pfc_valid),
         .pfc_named(pauser_pfc_named),
         .pfc_paused(pauser_pfc_paused),
         .pfc_taken(scheduler_pfc_taken),
         .notice_waiting(outbox_waiting),
         .room(transmitter_room),
-        .final_beat(read_word_final_beat),
-        .read_valid(scheduler_read_valid),
-        .read_port(scheduler_read_port),
-        .read_address(scheduler_read_address),
         .slot_valid(scheduler_slot_valid),
         .slot_first(scheduler_slot_first),
         .slot_last(scheduler_slot_last),
         .slot_input(scheduler_slot_input),
         .slot_class(scheduler_slot_class),
+        .slot_label_last_byte(scheduler_slot_label_last_byte),
+        .slot_label_tagged(scheduler_slot_label_tagged),
+        .slot_label_is_ipv6(scheduler_slot_label_is_ipv6),
+        .slot_label_is_deflected(scheduler_slot_label_is_deflected),
         .slot_pfc_valid(scheduler_slot_pfc_valid),
         .slot_pfc_named(scheduler_slot_pfc_named),
         .slot_pfc_paused(scheduler_slot_pfc_paused),
@@ -870,11 +1286,13 @@ module weir_switch_port (
         .turn_pfc_named(scheduler_turn_pfc_named),
         .turn_pfc_paused(scheduler_turn_pfc_paused),
         .turn_notice(scheduler_turn_notice),
-        .turn_beat(scheduler_turn_beat),
+        .turn_label_last_byte(scheduler_turn_label_last_byte),
+        .turn_label_tagged(scheduler_turn_label_tagged),
+        .turn_label_is_ipv6(scheduler_turn_label_is_ipv6),
+        .turn_label_is_deflected(scheduler_turn_label_is_deflected),
         .turn_first(scheduler_turn_first),
-        .turn_two_beats(scheduler_turn_two_beats),
-        .turn_known_last(scheduler_turn_known_last),
-        .turn_length_known(scheduler_turn_length_known)
+        .turn_last(scheduler_turn_last),
+        .turn_left(scheduler_turn_left)
     );
 
     weir_switch_ecn u_ecn (
@@ -896,32 +1314,33 @@ module weir_switch_port (
         .settings_encc_crowd(registers_values_encc_crowd),
         .settings_deflection_threshold(registers_values_deflection_threshold),
         .settings_encc_crowd_shift(registers_values_encc_crowd_shift),
+        .settings_global_pause(registers_values_global_pause),
         .arrivals_0_valid(arrivals_0_valid),
         .arrivals_0_port(arrivals_0_port),
         .arrivals_0_class(arrivals_0_class),
         .arrivals_0_bytes(arrivals_0_bytes),
-        .arrivals_0_beats(arrivals_0_beats),
+        .arrivals_0_cells(arrivals_0_cells),
         .arrivals_1_valid(arrivals_1_valid),
         .arrivals_1_port(arrivals_1_port),
         .arrivals_1_class(arrivals_1_class),
         .arrivals_1_bytes(arrivals_1_bytes),
-        .arrivals_1_beats(arrivals_1_beats),
+        .arrivals_1_cells(arrivals_1_cells),
         .arrivals_2_valid(arrivals_2_valid),
         .arrivals_2_port(arrivals_2_port),
         .arrivals_2_class(arrivals_2_class),
         .arrivals_2_bytes(arrivals_2_bytes),
-        .arrivals_2_beats(arrivals_2_beats),
+        .arrivals_2_cells(arrivals_2_cells),
         .arrivals_3_valid(arrivals_3_valid),
         .arrivals_3_port(arrivals_3_port),
         .arrivals_3_class(arrivals_3_class),
         .arrivals_3_bytes(arrivals_3_bytes),
-        .arrivals_3_beats(arrivals_3_beats),
+        .arrivals_3_cells(arrivals_3_cells),
         .draws(transmitter_draws),
         .departure_valid(transmitter_departure_valid),
         .departure_port(transmitter_departure_port),
         .departure_class(transmitter_departure_class),
         .departure_bytes(transmitter_departure_bytes),
-        .departure_beats(transmitter_departure_beats),
+        .departure_cells(transmitter_departure_cells),
         .marks(ecn_marks),
         .short_(ecn_short),
         .long_(ecn_long),
@@ -947,30 +1366,38 @@ module weir_switch_port (
         .settings_deflection_entries(settings_deflection_entries),
         .settings_deflection_ageing(settings_deflection_ageing),
         .settings_encc_spacing(settings_encc_spacing),
+        .settings_dscp_map_0(settings_dscp_map_0),
+        .settings_dscp_map_1(settings_dscp_map_1),
+        .settings_dscp_map_2(settings_dscp_map_2),
+        .settings_dscp_map_3(settings_dscp_map_3),
+        .settings_dscp_map_4(settings_dscp_map_4),
+        .settings_dscp_map_5(settings_dscp_map_5),
+        .settings_dscp_map_6(settings_dscp_map_6),
+        .settings_dscp_map_7(settings_dscp_map_7),
+        .sends_global_pause(registers_values_global_pause[1]),
         .room(transmitter_room),
         .slot_valid(scheduler_slot_valid),
         .slot_first(scheduler_slot_first),
         .slot_last(scheduler_slot_last),
         .slot_input(scheduler_slot_input),
         .slot_class(scheduler_slot_class),
+        .slot_label_last_byte(scheduler_slot_label_last_byte),
+        .slot_label_tagged(scheduler_slot_label_tagged),
+        .slot_label_is_ipv6(scheduler_slot_label_is_ipv6),
+        .slot_label_is_deflected(scheduler_slot_label_is_deflected),
         .slot_pfc_valid(scheduler_slot_pfc_valid),
         .slot_pfc_named(scheduler_slot_pfc_named),
         .slot_pfc_paused(scheduler_slot_pfc_paused),
         .slot_notice(scheduler_slot_notice),
         .draws(transmitter_draws),
-        .word_data(read_word_data),
-        .word_final_beat(read_word_final_beat),
-        .word_length(read_word_length),
-        .word_tagged(read_word_tagged),
+        .word(windows_word_out),
         .notice_data(outbox_word_data),
-        .notice_final_beat(outbox_word_final_beat),
         .notice_length(outbox_word_length),
-        .notice_tagged(outbox_word_tagged),
         .departure_valid(transmitter_departure_valid),
         .departure_port(transmitter_departure_port),
         .departure_class(transmitter_departure_class),
         .departure_bytes(transmitter_departure_bytes),
-        .departure_beats(transmitter_departure_beats),
+        .departure_cells(transmitter_departure_cells),
         .started(transmitter_started),
         .marks(ecn_marks),
         .marked(transmitter_marked),
@@ -999,6 +1426,7 @@ module weir_switch_port (
         .settings_encc_crowd(registers_values_encc_crowd),
         .settings_deflection_threshold(registers_values_deflection_threshold),
         .settings_encc_crowd_shift(registers_values_encc_crowd_shift),
+        .settings_global_pause(registers_values_global_pause),
         .steps_off(steps_off),
         .steps_ends(steps_ends),
         .steps_now(steps_now),
@@ -1007,22 +1435,22 @@ module weir_switch_port (
         .finds_0_port(finds_0_port),
         .finds_0_class(finds_0_class),
         .finds_0_bytes(finds_0_bytes),
-        .finds_0_beats(finds_0_beats),
+        .finds_0_cells(finds_0_cells),
         .finds_1_valid(finds_1_valid),
         .finds_1_port(finds_1_port),
         .finds_1_class(finds_1_class),
         .finds_1_bytes(finds_1_bytes),
-        .finds_1_beats(finds_1_beats),
+        .finds_1_cells(finds_1_cells),
         .finds_2_valid(finds_2_valid),
         .finds_2_port(finds_2_port),
         .finds_2_class(finds_2_class),
         .finds_2_bytes(finds_2_bytes),
-        .finds_2_beats(finds_2_beats),
+        .finds_2_cells(finds_2_cells),
         .finds_3_valid(finds_3_valid),
         .finds_3_port(finds_3_port),
         .finds_3_class(finds_3_class),
         .finds_3_bytes(finds_3_bytes),
-        .finds_3_beats(finds_3_beats),
+        .finds_3_cells(finds_3_cells),
         .sent(transmitter_started),
         .queues_0(ecn_lengths_0),
         .queues_1(ecn_lengths_1),
@@ -1047,7 +1475,10 @@ module weir_switch_port (
         .summary_kind(parser_summary_kind),
         .summary_length(parser_summary_length),
         .summary_tagged(parser_summary_tagged),
-        .summary_priority(parser_summary_priority),
+        .summary_is_ipv6(parser_summary_is_ipv6),
+        .summary_is_for_group(parser_summary_is_for_group),
+        .summary_is_query(parser_summary_is_query),
+        .summary_priority(priority_map_priority),
         .summary_ecn(parser_summary_ecn),
         .summary_ip_length(parser_summary_ip_length),
         .summary_source(parser_summary_source),
@@ -1065,9 +1496,13 @@ module weir_switch_port (
         .decided_port(admission_decided_port),
         .decided_class(admission_decided_class),
         .decided_tagged(admission_decided_tagged),
+        .decided_is_ipv6(admission_decided_is_ipv6),
+        .decided_is_query(admission_decided_is_query),
         .decided_length(admission_decided_length),
-        .decided_final_beat(admission_decided_final_beat),
-        .decided_end(admission_decided_end),
+        .decided_extent_is_stored(admission_decided_extent_is_stored),
+        .decided_extent_is_whole(admission_decided_extent_is_whole),
+        .decided_extent_cell(admission_decided_extent_cell),
+        .decided_extent_final_beat(admission_decided_extent_final_beat),
         .readings_0_elapsed(readings_0_elapsed),
         .readings_0_share(readings_0_share),
         .readings_1_elapsed(readings_1_elapsed),
@@ -1088,7 +1523,7 @@ module weir_switch_port (
         .find_port(flow_table_find_port),
         .find_class(flow_table_find_class),
         .find_bytes(flow_table_find_bytes),
-        .find_beats(flow_table_find_beats),
+        .find_cells(flow_table_find_cells),
         .due_valid(flow_table_due_valid),
         .due_load(flow_table_due_load),
         .due_share(flow_table_due_share)
@@ -1103,12 +1538,21 @@ module weir_switch_port (
         .beat_tagged(parser_beat_tagged),
         .beat_keep(parser_beat_keep),
         .beat_data(parser_beat_data),
+        .is_first(parser_is_first),
+        .datagram_ended(parser_datagram_ended),
+        .datagram_tagged(parser_datagram_tagged),
+        .datagram_tag_priority(parser_datagram_tag_priority),
+        .datagram_is_ipv6(parser_datagram_is_ipv6),
+        .datagram_head(parser_datagram_head),
         .summary_valid(parser_summary_valid),
         .summary_integrity(parser_summary_integrity),
         .summary_kind(parser_summary_kind),
         .summary_length(parser_summary_length),
         .summary_tagged(parser_summary_tagged),
-        .summary_priority(parser_summary_priority),
+        .summary_is_ipv6(parser_summary_is_ipv6),
+        .summary_is_for_group(parser_summary_is_for_group),
+        .summary_is_query(parser_summary_is_query),
+        .summary_priority(priority_map_priority),
         .summary_ecn(parser_summary_ecn),
         .summary_ip_length(parser_summary_ip_length),
         .summary_source(parser_summary_source),
@@ -1120,13 +1564,13 @@ module weir_switch_port (
         .summary_psn(parser_summary_psn),
         .summary_syndrome(parser_summary_syndrome),
         .decided(admission_decided_valid),
+        .origin_addresses(headers_origin_addresses),
         .origin_link_dest_mac(headers_origin_link_dest_mac),
         .origin_link_source_mac(headers_origin_link_source_mac),
         .origin_link_tagged(headers_origin_link_tagged),
         .origin_link_tag(headers_origin_link_tag),
-        .origin_source(headers_origin_source),
-        .origin_destination(headers_origin_destination),
-        .origin_qpn(headers_origin_qpn)
+        .origin_is_ipv6(headers_origin_is_ipv6),
+        .qpn(headers_qpn)
     );
 
     weir_switch_encc_notice_builder u_builder (
@@ -1136,24 +1580,25 @@ module weir_switch_port (
         .due_valid(flow_table_due_valid),
         .due_load(flow_table_due_load),
         .due_share(flow_table_due_share),
+        .origin_addresses(headers_origin_addresses),
         .origin_link_dest_mac(headers_origin_link_dest_mac),
         .origin_link_source_mac(headers_origin_link_source_mac),
         .origin_link_tagged(headers_origin_link_tagged),
         .origin_link_tag(headers_origin_link_tag),
-        .origin_source(headers_origin_source),
-        .origin_destination(headers_origin_destination),
-        .origin_qpn(headers_origin_qpn),
+        .origin_is_ipv6(headers_origin_is_ipv6),
+        .qpn(headers_qpn),
         .room(outbox_room),
         .begun(builder_begun),
         .dropped(builder_dropped),
         .built(builder_built),
-        .notice_link_dest_mac(builder_notice_link_dest_mac),
-        .notice_link_source_mac(builder_notice_link_source_mac),
-        .notice_link_tagged(builder_notice_link_tagged),
-        .notice_link_tag(builder_notice_link_tag),
+        .notice_origin_addresses(builder_notice_origin_addresses),
+        .notice_origin_link_dest_mac(builder_notice_origin_link_dest_mac),
+        .notice_origin_link_source_mac(builder_notice_origin_link_source_mac),
+        .notice_origin_link_tagged(builder_notice_origin_link_tagged),
+        .notice_origin_link_tag(builder_notice_origin_link_tag),
+        .notice_origin_is_ipv6(builder_notice_origin_is_ipv6),
         .notice_priority(builder_notice_priority),
         .notice_sum(builder_notice_sum),
-        .notice_addresses(builder_notice_addresses),
         .notice_body(builder_notice_body),
         .notice_icrc(builder_notice_icrc)
     );
@@ -1162,13 +1607,14 @@ module weir_switch_port (
         .clock(clock),
         .reset(reset),
         .built(builder_built),
-        .notice_link_dest_mac(builder_notice_link_dest_mac),
-        .notice_link_source_mac(builder_notice_link_source_mac),
-        .notice_link_tagged(builder_notice_link_tagged),
-        .notice_link_tag(builder_notice_link_tag),
+        .notice_origin_addresses(builder_notice_origin_addresses),
+        .notice_origin_link_dest_mac(builder_notice_origin_link_dest_mac),
+        .notice_origin_link_source_mac(builder_notice_origin_link_source_mac),
+        .notice_origin_link_tagged(builder_notice_origin_link_tagged),
+        .notice_origin_link_tag(builder_notice_origin_link_tag),
+        .notice_origin_is_ipv6(builder_notice_origin_is_ipv6),
         .notice_priority(builder_notice_priority),
         .notice_sum(builder_notice_sum),
-        .notice_addresses(builder_notice_addresses),
         .notice_body(builder_notice_body),
         .notice_icrc(builder_notice_icrc),
         .room(outbox_room),
@@ -1178,14 +1624,16 @@ module weir_switch_port (
         .slot_last(scheduler_slot_last),
         .slot_input(scheduler_slot_input),
         .slot_class(scheduler_slot_class),
+        .slot_label_last_byte(scheduler_slot_label_last_byte),
+        .slot_label_tagged(scheduler_slot_label_tagged),
+        .slot_label_is_ipv6(scheduler_slot_label_is_ipv6),
+        .slot_label_is_deflected(scheduler_slot_label_is_deflected),
         .slot_pfc_valid(scheduler_slot_pfc_valid),
         .slot_pfc_named(scheduler_slot_pfc_named),
         .slot_pfc_paused(scheduler_slot_pfc_paused),
         .slot_notice(scheduler_slot_notice),
         .word_data(outbox_word_data),
-        .word_final_beat(outbox_word_final_beat),
-        .word_length(outbox_word_length),
-        .word_tagged(outbox_word_tagged)
+        .word_length(outbox_word_length)
     );
 
     weir_switch_port_registers_regfile u_registers (
@@ -1210,6 +1658,7 @@ module weir_switch_port (
         .values_encc_crowd(registers_values_encc_crowd),
         .values_deflection_threshold(registers_values_deflection_threshold),
         .values_encc_crowd_shift(registers_values_encc_crowd_shift),
+        .values_global_pause(registers_values_global_pause),
         .written_line_rate(registers_written_line_rate),
         .written_pfc_enable(registers_written_pfc_enable),
         .written_reserve(registers_written_reserve),
@@ -1225,6 +1674,7 @@ module weir_switch_port (
         .written_encc_crowd(registers_written_encc_crowd),
         .written_deflection_threshold(registers_written_deflection_threshold),
         .written_encc_crowd_shift(registers_written_encc_crowd_shift),
+        .written_global_pause(registers_written_global_pause),
         .is_written(registers_is_written),
         .taken(registers_taken)
     );
@@ -1235,8 +1685,9 @@ module weir_switch_port (
         .access_address(access_address),
         .access_data(access_data),
         .read_data(status_read_data),
-        .values_paused(timers_paused),
-        .values_pausing(admission_pausing)
+        .values_paused(status_values_paused),
+        .values_pausing(admission_pausing),
+        .values_cells_used(store_used)
     );
 
     weir_switch_port_counters_regfile u_counters (

@@ -32,6 +32,7 @@ module weir_switch_port_registers_regfile (
     output wire [11:0] values_encc_crowd,
     output wire [29:0] values_deflection_threshold,
     output wire [2:0] values_encc_crowd_shift,
+    output wire [1:0] values_global_pause,
     // A flag for the register that takes a write.
     output wire written_line_rate,
     output wire written_pfc_enable,
@@ -48,6 +49,7 @@ module weir_switch_port_registers_regfile (
     output wire written_encc_crowd,
     output wire written_deflection_threshold,
     output wire written_encc_crowd_shift,
+    output wire written_global_pause,
     // One of them does.
     output reg  is_written,
     // One did in the cycle before.
@@ -69,6 +71,7 @@ module weir_switch_port_registers_regfile (
     reg  [11:0] stored_encc_crowd;
     reg  [29:0] stored_deflection_threshold;
     reg  [2:0] stored_encc_crowd_shift;
+    reg  [1:0] stored_global_pause;
     reg  aimed_at_line_rate;
     reg  aimed_at_pfc_enable;
     reg  aimed_at_reserve;
@@ -84,6 +87,7 @@ module weir_switch_port_registers_regfile (
     reg  aimed_at_encc_crowd;
     reg  aimed_at_deflection_threshold;
     reg  aimed_at_encc_crowd_shift;
+    reg  aimed_at_global_pause;
     reg  fits_line_rate;
     reg  fits_pfc_enable;
     reg  fits_reserve;
@@ -99,6 +103,7 @@ module weir_switch_port_registers_regfile (
     reg  fits_encc_crowd;
     reg  fits_deflection_threshold;
     reg  fits_encc_crowd_shift;
+    reg  fits_global_pause;
     reg  was_written;
     reg  passed_over_line_rate;
     reg  passed_over_pfc_enable;
@@ -115,6 +120,7 @@ module weir_switch_port_registers_regfile (
     reg  passed_over_encc_crowd;
     reg  passed_over_deflection_threshold;
     reg  passed_over_encc_crowd_shift;
+    reg  passed_over_global_pause;
     reg  [16:0] picked_line_rate;
     reg  [7:0] picked_pfc_enable;
     reg  [23:0] picked_reserve;
@@ -130,6 +136,7 @@ module weir_switch_port_registers_regfile (
     reg  [11:0] picked_encc_crowd;
     reg  [29:0] picked_deflection_threshold;
     reg  [2:0] picked_encc_crowd_shift;
+    reg  [1:0] picked_global_pause;
 
     assign values_line_rate = stored_line_rate;
     assign values_pfc_enable = stored_pfc_enable;
@@ -146,6 +153,7 @@ module weir_switch_port_registers_regfile (
     assign values_encc_crowd = stored_encc_crowd;
     assign values_deflection_threshold = stored_deflection_threshold;
     assign values_encc_crowd_shift = stored_encc_crowd_shift;
+    assign values_global_pause = stored_global_pause;
     assign written_line_rate = aimed_at_line_rate && fits_line_rate;
     assign written_pfc_enable = aimed_at_pfc_enable && fits_pfc_enable;
     assign written_reserve = aimed_at_reserve && fits_reserve;
@@ -161,6 +169,7 @@ module weir_switch_port_registers_regfile (
     assign written_encc_crowd = aimed_at_encc_crowd && fits_encc_crowd;
     assign written_deflection_threshold = aimed_at_deflection_threshold && fits_deflection_threshold;
     assign written_encc_crowd_shift = aimed_at_encc_crowd_shift && fits_encc_crowd_shift;
+    assign written_global_pause = aimed_at_global_pause && fits_global_pause;
     assign taken = was_written;
 
     always @* begin
@@ -179,6 +188,7 @@ module weir_switch_port_registers_regfile (
         read_data = read_data | {20'd0, picked_encc_crowd};
         read_data = read_data | {2'd0, picked_deflection_threshold};
         read_data = read_data | {29'd0, picked_encc_crowd_shift};
+        read_data = read_data | {30'd0, picked_global_pause};
     end
 
     always @* begin
@@ -198,6 +208,7 @@ module weir_switch_port_registers_regfile (
         if (aimed_at_encc_crowd && fits_encc_crowd) is_written = 1'b1;
         if (aimed_at_deflection_threshold && fits_deflection_threshold) is_written = 1'b1;
         if (aimed_at_encc_crowd_shift && fits_encc_crowd_shift) is_written = 1'b1;
+        if (aimed_at_global_pause && fits_global_pause) is_written = 1'b1;
     end
 
     always @(posedge clock) begin
@@ -217,7 +228,7 @@ module weir_switch_port_registers_regfile (
 
     always @(posedge clock) begin
         if (aimed_at_headroom && fits_headroom) stored_headroom <= access_data[23:0];
-        if (reset) stored_headroom <= 24'hcb5a;
+        if (reset) stored_headroom <= 24'h105da;
     end
 
     always @(posedge clock) begin
@@ -232,12 +243,12 @@ module weir_switch_port_registers_regfile (
 
     always @(posedge clock) begin
         if (aimed_at_ecn_kmin && fits_ecn_kmin) stored_ecn_kmin <= access_data[29:0];
-        if (reset) stored_ecn_kmin <= 30'h1388;
+        if (reset) stored_ecn_kmin <= 30'hd18;
     end
 
     always @(posedge clock) begin
         if (aimed_at_ecn_kmax && fits_ecn_kmax) stored_ecn_kmax <= access_data[29:0];
-        if (reset) stored_ecn_kmax <= 30'h3510;
+        if (reset) stored_ecn_kmax <= 30'h1a30;
     end
 
     always @(posedge clock) begin
@@ -274,6 +285,11 @@ module weir_switch_port_registers_regfile (
     always @(posedge clock) begin
         if (aimed_at_encc_crowd_shift && fits_encc_crowd_shift) stored_encc_crowd_shift <= access_data[2:0];
         if (reset) stored_encc_crowd_shift <= 3'd4;
+    end
+
+    always @(posedge clock) begin
+        if (aimed_at_global_pause && fits_global_pause) stored_global_pause <= access_data[1:0];
+        if (reset) stored_global_pause <= 2'd1;
     end
 
     always @(posedge clock) begin
@@ -349,6 +365,11 @@ module weir_switch_port_registers_regfile (
     always @(posedge clock) begin
         aimed_at_encc_crowd_shift <= access_writes_next && (access_address == 20'd56);
         if (reset) aimed_at_encc_crowd_shift <= 1'b0;
+    end
+
+    always @(posedge clock) begin
+        aimed_at_global_pause <= access_writes_next && (access_address == 20'd60);
+        if (reset) aimed_at_global_pause <= 1'b0;
     end
 
     always @(posedge clock) begin
@@ -458,6 +479,13 @@ module weir_switch_port_registers_regfile (
         end
     end
 
+    always @(posedge clock) begin
+        if (access_writes_next) begin
+            fits_global_pause <= 1'b1;
+            if (|{2'd0, access_data[31:2]}) fits_global_pause <= 1'b0;
+        end
+    end
+
     always @(posedge clock) was_written <= is_written;
 
     always @(posedge clock) passed_over_line_rate <= access_address != 20'd0;
@@ -489,6 +517,8 @@ module weir_switch_port_registers_regfile (
     always @(posedge clock) passed_over_deflection_threshold <= access_address != 20'd52;
 
     always @(posedge clock) passed_over_encc_crowd_shift <= access_address != 20'd56;
+
+    always @(posedge clock) passed_over_global_pause <= access_address != 20'd60;
 
     always @(posedge clock) begin
         picked_line_rate <= stored_line_rate;
@@ -565,6 +595,11 @@ module weir_switch_port_registers_regfile (
         if (passed_over_encc_crowd_shift) picked_encc_crowd_shift <= 3'd0;
     end
 
+    always @(posedge clock) begin
+        picked_global_pause <= stored_global_pause;
+        if (passed_over_global_pause) picked_global_pause <= 2'd0;
+    end
+
     initial stored_line_rate = 17'd0;
     initial stored_pfc_enable = 8'd0;
     initial stored_reserve = 24'd0;
@@ -580,6 +615,7 @@ module weir_switch_port_registers_regfile (
     initial stored_encc_crowd = 12'd0;
     initial stored_deflection_threshold = 30'd0;
     initial stored_encc_crowd_shift = 3'd0;
+    initial stored_global_pause = 2'd0;
     initial aimed_at_line_rate = 1'b0;
     initial aimed_at_pfc_enable = 1'b0;
     initial aimed_at_reserve = 1'b0;
@@ -595,6 +631,7 @@ module weir_switch_port_registers_regfile (
     initial aimed_at_encc_crowd = 1'b0;
     initial aimed_at_deflection_threshold = 1'b0;
     initial aimed_at_encc_crowd_shift = 1'b0;
+    initial aimed_at_global_pause = 1'b0;
     initial fits_line_rate = 1'b0;
     initial fits_pfc_enable = 1'b0;
     initial fits_reserve = 1'b0;
@@ -610,6 +647,7 @@ module weir_switch_port_registers_regfile (
     initial fits_encc_crowd = 1'b0;
     initial fits_deflection_threshold = 1'b0;
     initial fits_encc_crowd_shift = 1'b0;
+    initial fits_global_pause = 1'b0;
     initial was_written = 1'b0;
     initial passed_over_line_rate = 1'b0;
     initial passed_over_pfc_enable = 1'b0;
@@ -626,6 +664,7 @@ module weir_switch_port_registers_regfile (
     initial passed_over_encc_crowd = 1'b0;
     initial passed_over_deflection_threshold = 1'b0;
     initial passed_over_encc_crowd_shift = 1'b0;
+    initial passed_over_global_pause = 1'b0;
     initial picked_line_rate = 17'd0;
     initial picked_pfc_enable = 8'd0;
     initial picked_reserve = 24'd0;
@@ -641,6 +680,7 @@ module weir_switch_port_registers_regfile (
     initial picked_encc_crowd = 12'd0;
     initial picked_deflection_threshold = 30'd0;
     initial picked_encc_crowd_shift = 3'd0;
+    initial picked_global_pause = 2'd0;
 
 endmodule
 

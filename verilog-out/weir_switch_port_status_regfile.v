@@ -16,22 +16,28 @@ module weir_switch_port_status_regfile (
     output reg  [31:0] read_data,
     // The registers' values.
     input  wire [7:0] values_paused,
-    input  wire [7:0] values_pausing
+    input  wire [7:0] values_pausing,
+    input  wire [18:0] values_cells_used
 );
 
     reg  passed_over_paused;
     reg  passed_over_pausing;
+    reg  passed_over_cells_used;
     reg  [7:0] picked_paused;
     reg  [7:0] picked_pausing;
+    reg  [18:0] picked_cells_used;
 
     always @* begin
         read_data = {24'd0, picked_paused};
         read_data = read_data | {24'd0, picked_pausing};
+        read_data = read_data | {13'd0, picked_cells_used};
     end
 
     always @(posedge clock) passed_over_paused <= access_address != 20'd64;
 
     always @(posedge clock) passed_over_pausing <= access_address != 20'd68;
+
+    always @(posedge clock) passed_over_cells_used <= access_address != 20'd72;
 
     always @(posedge clock) begin
         picked_paused <= values_paused;
@@ -43,10 +49,17 @@ module weir_switch_port_status_regfile (
         if (passed_over_pausing) picked_pausing <= 8'd0;
     end
 
+    always @(posedge clock) begin
+        picked_cells_used <= values_cells_used;
+        if (passed_over_cells_used) picked_cells_used <= 19'd0;
+    end
+
     initial passed_over_paused = 1'b0;
     initial passed_over_pausing = 1'b0;
+    initial passed_over_cells_used = 1'b0;
     initial picked_paused = 8'd0;
     initial picked_pausing = 8'd0;
+    initial picked_cells_used = 19'd0;
 
 endmodule
 

@@ -32,6 +32,14 @@ module weir_switch_registers_regfile (
     output wire [3:0] values_deflection_entries,
     output wire [31:0] values_deflection_ageing,
     output wire [7:0] values_encc_spacing,
+    output wire [31:0] values_dscp_map_0,
+    output wire [31:0] values_dscp_map_1,
+    output wire [31:0] values_dscp_map_2,
+    output wire [31:0] values_dscp_map_3,
+    output wire [31:0] values_dscp_map_4,
+    output wire [31:0] values_dscp_map_5,
+    output wire [31:0] values_dscp_map_6,
+    output wire [31:0] values_dscp_map_7,
     // A flag for the register that takes a write.
     output wire written_clock_period,
     output wire written_max_frame,
@@ -48,6 +56,14 @@ module weir_switch_registers_regfile (
     output wire written_deflection_entries,
     output wire written_deflection_ageing,
     output wire written_encc_spacing,
+    output wire written_dscp_map_0,
+    output wire written_dscp_map_1,
+    output wire written_dscp_map_2,
+    output wire written_dscp_map_3,
+    output wire written_dscp_map_4,
+    output wire written_dscp_map_5,
+    output wire written_dscp_map_6,
+    output wire written_dscp_map_7,
     // One of them does.
     output reg  is_written,
     // One did in the cycle before.
@@ -69,6 +85,14 @@ module weir_switch_registers_regfile (
     reg  [3:0] stored_deflection_entries;
     reg  [31:0] stored_deflection_ageing;
     reg  [7:0] stored_encc_spacing;
+    reg  [31:0] stored_dscp_map_0;
+    reg  [31:0] stored_dscp_map_1;
+    reg  [31:0] stored_dscp_map_2;
+    reg  [31:0] stored_dscp_map_3;
+    reg  [31:0] stored_dscp_map_4;
+    reg  [31:0] stored_dscp_map_5;
+    reg  [31:0] stored_dscp_map_6;
+    reg  [31:0] stored_dscp_map_7;
     reg  aimed_at_clock_period;
     reg  aimed_at_max_frame;
     reg  aimed_at_lid_count;
@@ -84,6 +108,14 @@ module weir_switch_registers_regfile (
     reg  aimed_at_deflection_entries;
     reg  aimed_at_deflection_ageing;
     reg  aimed_at_encc_spacing;
+    reg  aimed_at_dscp_map_0;
+    reg  aimed_at_dscp_map_1;
+    reg  aimed_at_dscp_map_2;
+    reg  aimed_at_dscp_map_3;
+    reg  aimed_at_dscp_map_4;
+    reg  aimed_at_dscp_map_5;
+    reg  aimed_at_dscp_map_6;
+    reg  aimed_at_dscp_map_7;
     reg  fits_clock_period;
     reg  fits_max_frame;
     reg  fits_lid_count;
@@ -99,6 +131,14 @@ module weir_switch_registers_regfile (
     reg  fits_deflection_entries;
     reg  fits_deflection_ageing;
     reg  fits_encc_spacing;
+    reg  fits_dscp_map_0;
+    reg  fits_dscp_map_1;
+    reg  fits_dscp_map_2;
+    reg  fits_dscp_map_3;
+    reg  fits_dscp_map_4;
+    reg  fits_dscp_map_5;
+    reg  fits_dscp_map_6;
+    reg  fits_dscp_map_7;
     reg  was_written;
     reg  passed_over_clock_period;
     reg  passed_over_max_frame;
@@ -115,6 +155,14 @@ module weir_switch_registers_regfile (
     reg  passed_over_deflection_entries;
     reg  passed_over_deflection_ageing;
     reg  passed_over_encc_spacing;
+    reg  passed_over_dscp_map_0;
+    reg  passed_over_dscp_map_1;
+    reg  passed_over_dscp_map_2;
+    reg  passed_over_dscp_map_3;
+    reg  passed_over_dscp_map_4;
+    reg  passed_over_dscp_map_5;
+    reg  passed_over_dscp_map_6;
+    reg  passed_over_dscp_map_7;
     reg  [25:0] picked_clock_period;
     reg  [13:0] picked_max_frame;
     reg  [16:0] picked_lid_count;
@@ -130,6 +178,14 @@ module weir_switch_registers_regfile (
     reg  [3:0] picked_deflection_entries;
     reg  [31:0] picked_deflection_ageing;
     reg  [7:0] picked_encc_spacing;
+    reg  [31:0] picked_dscp_map_0;
+    reg  [31:0] picked_dscp_map_1;
+    reg  [31:0] picked_dscp_map_2;
+    reg  [31:0] picked_dscp_map_3;
+    reg  [31:0] picked_dscp_map_4;
+    reg  [31:0] picked_dscp_map_5;
+    reg  [31:0] picked_dscp_map_6;
+    reg  [31:0] picked_dscp_map_7;
 
     assign values_clock_period = stored_clock_period;
     assign values_max_frame = stored_max_frame;
@@ -146,6 +202,14 @@ module weir_switch_registers_regfile (
     assign values_deflection_entries = stored_deflection_entries;
     assign values_deflection_ageing = stored_deflection_ageing;
     assign values_encc_spacing = stored_encc_spacing;
+    assign values_dscp_map_0 = stored_dscp_map_0;
+    assign values_dscp_map_1 = stored_dscp_map_1;
+    assign values_dscp_map_2 = stored_dscp_map_2;
+    assign values_dscp_map_3 = stored_dscp_map_3;
+    assign values_dscp_map_4 = stored_dscp_map_4;
+    assign values_dscp_map_5 = stored_dscp_map_5;
+    assign values_dscp_map_6 = stored_dscp_map_6;
+    assign values_dscp_map_7 = stored_dscp_map_7;
     assign written_clock_period = aimed_at_clock_period && fits_clock_period;
     assign written_max_frame = aimed_at_max_frame && fits_max_frame;
     assign written_lid_count = aimed_at_lid_count && fits_lid_count;
@@ -161,6 +225,14 @@ module weir_switch_registers_regfile (
     assign written_deflection_entries = aimed_at_deflection_entries && fits_deflection_entries;
     assign written_deflection_ageing = aimed_at_deflection_ageing && fits_deflection_ageing;
     assign written_encc_spacing = aimed_at_encc_spacing && fits_encc_spacing;
+    assign written_dscp_map_0 = aimed_at_dscp_map_0 && fits_dscp_map_0;
+    assign written_dscp_map_1 = aimed_at_dscp_map_1 && fits_dscp_map_1;
+    assign written_dscp_map_2 = aimed_at_dscp_map_2 && fits_dscp_map_2;
+    assign written_dscp_map_3 = aimed_at_dscp_map_3 && fits_dscp_map_3;
+    assign written_dscp_map_4 = aimed_at_dscp_map_4 && fits_dscp_map_4;
+    assign written_dscp_map_5 = aimed_at_dscp_map_5 && fits_dscp_map_5;
+    assign written_dscp_map_6 = aimed_at_dscp_map_6 && fits_dscp_map_6;
+    assign written_dscp_map_7 = aimed_at_dscp_map_7 && fits_dscp_map_7;
     assign taken = was_written;
 
     always @* begin
@@ -179,6 +251,14 @@ module weir_switch_registers_regfile (
         read_data = read_data | {28'd0, picked_deflection_entries};
         read_data = read_data | picked_deflection_ageing;
         read_data = read_data | {24'd0, picked_encc_spacing};
+        read_data = read_data | picked_dscp_map_0;
+        read_data = read_data | picked_dscp_map_1;
+        read_data = read_data | picked_dscp_map_2;
+        read_data = read_data | picked_dscp_map_3;
+        read_data = read_data | picked_dscp_map_4;
+        read_data = read_data | picked_dscp_map_5;
+        read_data = read_data | picked_dscp_map_6;
+        read_data = read_data | picked_dscp_map_7;
     end
 
     always @* begin
@@ -198,6 +278,14 @@ module weir_switch_registers_regfile (
         if (aimed_at_deflection_entries && fits_deflection_entries) is_written = 1'b1;
         if (aimed_at_deflection_ageing && fits_deflection_ageing) is_written = 1'b1;
         if (aimed_at_encc_spacing && fits_encc_spacing) is_written = 1'b1;
+        if (aimed_at_dscp_map_0 && fits_dscp_map_0) is_written = 1'b1;
+        if (aimed_at_dscp_map_1 && fits_dscp_map_1) is_written = 1'b1;
+        if (aimed_at_dscp_map_2 && fits_dscp_map_2) is_written = 1'b1;
+        if (aimed_at_dscp_map_3 && fits_dscp_map_3) is_written = 1'b1;
+        if (aimed_at_dscp_map_4 && fits_dscp_map_4) is_written = 1'b1;
+        if (aimed_at_dscp_map_5 && fits_dscp_map_5) is_written = 1'b1;
+        if (aimed_at_dscp_map_6 && fits_dscp_map_6) is_written = 1'b1;
+        if (aimed_at_dscp_map_7 && fits_dscp_map_7) is_written = 1'b1;
     end
 
     always @(posedge clock) begin
@@ -207,7 +295,7 @@ module weir_switch_registers_regfile (
 
     always @(posedge clock) begin
         if (aimed_at_max_frame && fits_max_frame) stored_max_frame <= access_data[13:0];
-        if (reset) stored_max_frame <= 14'h1080;
+        if (reset) stored_max_frame <= 14'h2400;
     end
 
     always @(posedge clock) begin
@@ -232,7 +320,7 @@ module weir_switch_registers_regfile (
 
     always @(posedge clock) begin
         if (aimed_at_pool_size && fits_pool_size) stored_pool_size <= access_data[28:0];
-        if (reset) stored_pool_size <= 29'h1dd90;
+        if (reset) stored_pool_size <= 29'hebb0;
     end
 
     always @(posedge clock) begin
@@ -273,6 +361,46 @@ module weir_switch_registers_regfile (
     always @(posedge clock) begin
         if (aimed_at_encc_spacing && fits_encc_spacing) stored_encc_spacing <= access_data[7:0];
         if (reset) stored_encc_spacing <= 8'd37;
+    end
+
+    always @(posedge clock) begin
+        if (aimed_at_dscp_map_0 && fits_dscp_map_0) stored_dscp_map_0 <= access_data;
+        if (reset) stored_dscp_map_0 <= 32'd0;
+    end
+
+    always @(posedge clock) begin
+        if (aimed_at_dscp_map_1 && fits_dscp_map_1) stored_dscp_map_1 <= access_data;
+        if (reset) stored_dscp_map_1 <= 32'h11111111;
+    end
+
+    always @(posedge clock) begin
+        if (aimed_at_dscp_map_2 && fits_dscp_map_2) stored_dscp_map_2 <= access_data;
+        if (reset) stored_dscp_map_2 <= 32'h22222222;
+    end
+
+    always @(posedge clock) begin
+        if (aimed_at_dscp_map_3 && fits_dscp_map_3) stored_dscp_map_3 <= access_data;
+        if (reset) stored_dscp_map_3 <= 32'h33333333;
+    end
+
+    always @(posedge clock) begin
+        if (aimed_at_dscp_map_4 && fits_dscp_map_4) stored_dscp_map_4 <= access_data;
+        if (reset) stored_dscp_map_4 <= 32'h44444444;
+    end
+
+    always @(posedge clock) begin
+        if (aimed_at_dscp_map_5 && fits_dscp_map_5) stored_dscp_map_5 <= access_data;
+        if (reset) stored_dscp_map_5 <= 32'h55555555;
+    end
+
+    always @(posedge clock) begin
+        if (aimed_at_dscp_map_6 && fits_dscp_map_6) stored_dscp_map_6 <= access_data;
+        if (reset) stored_dscp_map_6 <= 32'h66666666;
+    end
+
+    always @(posedge clock) begin
+        if (aimed_at_dscp_map_7 && fits_dscp_map_7) stored_dscp_map_7 <= access_data;
+        if (reset) stored_dscp_map_7 <= 32'h77777777;
     end
 
     always @(posedge clock) begin
@@ -348,6 +476,46 @@ module weir_switch_registers_regfile (
     always @(posedge clock) begin
         aimed_at_encc_spacing <= access_writes_next && (access_address == 20'h138);
         if (reset) aimed_at_encc_spacing <= 1'b0;
+    end
+
+    always @(posedge clock) begin
+        aimed_at_dscp_map_0 <= access_writes_next && (access_address == 20'h140);
+        if (reset) aimed_at_dscp_map_0 <= 1'b0;
+    end
+
+    always @(posedge clock) begin
+        aimed_at_dscp_map_1 <= access_writes_next && (access_address == 20'h144);
+        if (reset) aimed_at_dscp_map_1 <= 1'b0;
+    end
+
+    always @(posedge clock) begin
+        aimed_at_dscp_map_2 <= access_writes_next && (access_address == 20'h148);
+        if (reset) aimed_at_dscp_map_2 <= 1'b0;
+    end
+
+    always @(posedge clock) begin
+        aimed_at_dscp_map_3 <= access_writes_next && (access_address == 20'h14c);
+        if (reset) aimed_at_dscp_map_3 <= 1'b0;
+    end
+
+    always @(posedge clock) begin
+        aimed_at_dscp_map_4 <= access_writes_next && (access_address == 20'h150);
+        if (reset) aimed_at_dscp_map_4 <= 1'b0;
+    end
+
+    always @(posedge clock) begin
+        aimed_at_dscp_map_5 <= access_writes_next && (access_address == 20'h154);
+        if (reset) aimed_at_dscp_map_5 <= 1'b0;
+    end
+
+    always @(posedge clock) begin
+        aimed_at_dscp_map_6 <= access_writes_next && (access_address == 20'h158);
+        if (reset) aimed_at_dscp_map_6 <= 1'b0;
+    end
+
+    always @(posedge clock) begin
+        aimed_at_dscp_map_7 <= access_writes_next && (access_address == 20'h15c);
+        if (reset) aimed_at_dscp_map_7 <= 1'b0;
     end
 
     always @(posedge clock) begin
@@ -457,6 +625,118 @@ module weir_switch_registers_regfile (
         end
     end
 
+    always @(posedge clock) begin
+        if (access_writes_next) begin
+            fits_dscp_map_0 <= 1'b1;
+            if (access_data[3:0] > 4'd7) fits_dscp_map_0 <= 1'b0;
+            if (access_data[7:4] > 4'd7) fits_dscp_map_0 <= 1'b0;
+            if (access_data[11:8] > 4'd7) fits_dscp_map_0 <= 1'b0;
+            if (access_data[15:12] > 4'd7) fits_dscp_map_0 <= 1'b0;
+            if (access_data[19:16] > 4'd7) fits_dscp_map_0 <= 1'b0;
+            if (access_data[23:20] > 4'd7) fits_dscp_map_0 <= 1'b0;
+            if (access_data[27:24] > 4'd7) fits_dscp_map_0 <= 1'b0;
+            if (access_data[31:28] > 4'd7) fits_dscp_map_0 <= 1'b0;
+        end
+    end
+
+    always @(posedge clock) begin
+        if (access_writes_next) begin
+            fits_dscp_map_1 <= 1'b1;
+            if (access_data[3:0] > 4'd7) fits_dscp_map_1 <= 1'b0;
+            if (access_data[7:4] > 4'd7) fits_dscp_map_1 <= 1'b0;
+            if (access_data[11:8] > 4'd7) fits_dscp_map_1 <= 1'b0;
+            if (access_data[15:12] > 4'd7) fits_dscp_map_1 <= 1'b0;
+            if (access_data[19:16] > 4'd7) fits_dscp_map_1 <= 1'b0;
+            if (access_data[23:20] > 4'd7) fits_dscp_map_1 <= 1'b0;
+            if (access_data[27:24] > 4'd7) fits_dscp_map_1 <= 1'b0;
+            if (access_data[31:28] > 4'd7) fits_dscp_map_1 <= 1'b0;
+        end
+    end
+
+    always @(posedge clock) begin
+        if (access_writes_next) begin
+            fits_dscp_map_2 <= 1'b1;
+            if (access_data[3:0] > 4'd7) fits_dscp_map_2 <= 1'b0;
+            if (access_data[7:4] > 4'd7) fits_dscp_map_2 <= 1'b0;
+            if (access_data[11:8] > 4'd7) fits_dscp_map_2 <= 1'b0;
+            if (access_data[15:12] > 4'd7) fits_dscp_map_2 <= 1'b0;
+            if (access_data[19:16] > 4'd7) fits_dscp_map_2 <= 1'b0;
+            if (access_data[23:20] > 4'd7) fits_dscp_map_2 <= 1'b0;
+            if (access_data[27:24] > 4'd7) fits_dscp_map_2 <= 1'b0;
+            if (access_data[31:28] > 4'd7) fits_dscp_map_2 <= 1'b0;
+        end
+    end
+
+    always @(posedge clock) begin
+        if (access_writes_next) begin
+            fits_dscp_map_3 <= 1'b1;
+            if (access_data[3:0] > 4'd7) fits_dscp_map_3 <= 1'b0;
+            if (access_data[7:4] > 4'd7) fits_dscp_map_3 <= 1'b0;
+            if (access_data[11:8] > 4'd7) fits_dscp_map_3 <= 1'b0;
+            if (access_data[15:12] > 4'd7) fits_dscp_map_3 <= 1'b0;
+            if (access_data[19:16] > 4'd7) fits_dscp_map_3 <= 1'b0;
+            if (access_data[23:20] > 4'd7) fits_dscp_map_3 <= 1'b0;
+            if (access_data[27:24] > 4'd7) fits_dscp_map_3 <= 1'b0;
+            if (access_data[31:28] > 4'd7) fits_dscp_map_3 <= 1'b0;
+        end
+    end
+
+    always @(posedge clock) begin
+        if (access_writes_next) begin
+            fits_dscp_map_4 <= 1'b1;
+            if (access_data[3:0] > 4'd7) fits_dscp_map_4 <= 1'b0;
+            if (access_data[7:4] > 4'd7) fits_dscp_map_4 <= 1'b0;
+            if (access_data[11:8] > 4'd7) fits_dscp_map_4 <= 1'b0;
+            if (access_data[15:12] > 4'd7) fits_dscp_map_4 <= 1'b0;
+            if (access_data[19:16] > 4'd7) fits_dscp_map_4 <= 1'b0;
+            if (access_data[23:20] > 4'd7) fits_dscp_map_4 <= 1'b0;
+            if (access_data[27:24] > 4'd7) fits_dscp_map_4 <= 1'b0;
+            if (access_data[31:28] > 4'd7) fits_dscp_map_4 <= 1'b0;
+        end
+    end
+
+    always @(posedge clock) begin
+        if (access_writes_next) begin
+            fits_dscp_map_5 <= 1'b1;
+            if (access_data[3:0] > 4'd7) fits_dscp_map_5 <= 1'b0;
+            if (access_data[7:4] > 4'd7) fits_dscp_map_5 <= 1'b0;
+            if (access_data[11:8] > 4'd7) fits_dscp_map_5 <= 1'b0;
+            if (access_data[15:12] > 4'd7) fits_dscp_map_5 <= 1'b0;
+            if (access_data[19:16] > 4'd7) fits_dscp_map_5 <= 1'b0;
+            if (access_data[23:20] > 4'd7) fits_dscp_map_5 <= 1'b0;
+            if (access_data[27:24] > 4'd7) fits_dscp_map_5 <= 1'b0;
+            if (access_data[31:28] > 4'd7) fits_dscp_map_5 <= 1'b0;
+        end
+    end
+
+    always @(posedge clock) begin
+        if (access_writes_next) begin
+            fits_dscp_map_6 <= 1'b1;
+            if (access_data[3:0] > 4'd7) fits_dscp_map_6 <= 1'b0;
+            if (access_data[7:4] > 4'd7) fits_dscp_map_6 <= 1'b0;
+            if (access_data[11:8] > 4'd7) fits_dscp_map_6 <= 1'b0;
+            if (access_data[15:12] > 4'd7) fits_dscp_map_6 <= 1'b0;
+            if (access_data[19:16] > 4'd7) fits_dscp_map_6 <= 1'b0;
+            if (access_data[23:20] > 4'd7) fits_dscp_map_6 <= 1'b0;
+            if (access_data[27:24] > 4'd7) fits_dscp_map_6 <= 1'b0;
+            if (access_data[31:28] > 4'd7) fits_dscp_map_6 <= 1'b0;
+        end
+    end
+
+    always @(posedge clock) begin
+        if (access_writes_next) begin
+            fits_dscp_map_7 <= 1'b1;
+            if (access_data[3:0] > 4'd7) fits_dscp_map_7 <= 1'b0;
+            if (access_data[7:4] > 4'd7) fits_dscp_map_7 <= 1'b0;
+            if (access_data[11:8] > 4'd7) fits_dscp_map_7 <= 1'b0;
+            if (access_data[15:12] > 4'd7) fits_dscp_map_7 <= 1'b0;
+            if (access_data[19:16] > 4'd7) fits_dscp_map_7 <= 1'b0;
+            if (access_data[23:20] > 4'd7) fits_dscp_map_7 <= 1'b0;
+            if (access_data[27:24] > 4'd7) fits_dscp_map_7 <= 1'b0;
+            if (access_data[31:28] > 4'd7) fits_dscp_map_7 <= 1'b0;
+        end
+    end
+
     always @(posedge clock) was_written <= is_written;
 
     always @(posedge clock) passed_over_clock_period <= access_address != 20'h100;
@@ -488,6 +768,22 @@ module weir_switch_registers_regfile (
     always @(posedge clock) passed_over_deflection_ageing <= access_address != 20'h134;
 
     always @(posedge clock) passed_over_encc_spacing <= access_address != 20'h138;
+
+    always @(posedge clock) passed_over_dscp_map_0 <= access_address != 20'h140;
+
+    always @(posedge clock) passed_over_dscp_map_1 <= access_address != 20'h144;
+
+    always @(posedge clock) passed_over_dscp_map_2 <= access_address != 20'h148;
+
+    always @(posedge clock) passed_over_dscp_map_3 <= access_address != 20'h14c;
+
+    always @(posedge clock) passed_over_dscp_map_4 <= access_address != 20'h150;
+
+    always @(posedge clock) passed_over_dscp_map_5 <= access_address != 20'h154;
+
+    always @(posedge clock) passed_over_dscp_map_6 <= access_address != 20'h158;
+
+    always @(posedge clock) passed_over_dscp_map_7 <= access_address != 20'h15c;
 
     always @(posedge clock) begin
         picked_clock_period <= stored_clock_period;
@@ -564,6 +860,46 @@ module weir_switch_registers_regfile (
         if (passed_over_encc_spacing) picked_encc_spacing <= 8'd0;
     end
 
+    always @(posedge clock) begin
+        picked_dscp_map_0 <= stored_dscp_map_0;
+        if (passed_over_dscp_map_0) picked_dscp_map_0 <= 32'd0;
+    end
+
+    always @(posedge clock) begin
+        picked_dscp_map_1 <= stored_dscp_map_1;
+        if (passed_over_dscp_map_1) picked_dscp_map_1 <= 32'd0;
+    end
+
+    always @(posedge clock) begin
+        picked_dscp_map_2 <= stored_dscp_map_2;
+        if (passed_over_dscp_map_2) picked_dscp_map_2 <= 32'd0;
+    end
+
+    always @(posedge clock) begin
+        picked_dscp_map_3 <= stored_dscp_map_3;
+        if (passed_over_dscp_map_3) picked_dscp_map_3 <= 32'd0;
+    end
+
+    always @(posedge clock) begin
+        picked_dscp_map_4 <= stored_dscp_map_4;
+        if (passed_over_dscp_map_4) picked_dscp_map_4 <= 32'd0;
+    end
+
+    always @(posedge clock) begin
+        picked_dscp_map_5 <= stored_dscp_map_5;
+        if (passed_over_dscp_map_5) picked_dscp_map_5 <= 32'd0;
+    end
+
+    always @(posedge clock) begin
+        picked_dscp_map_6 <= stored_dscp_map_6;
+        if (passed_over_dscp_map_6) picked_dscp_map_6 <= 32'd0;
+    end
+
+    always @(posedge clock) begin
+        picked_dscp_map_7 <= stored_dscp_map_7;
+        if (passed_over_dscp_map_7) picked_dscp_map_7 <= 32'd0;
+    end
+
     initial stored_clock_period = 26'd0;
     initial stored_max_frame = 14'd0;
     initial stored_lid_count = 17'd0;
@@ -579,6 +915,14 @@ module weir_switch_registers_regfile (
     initial stored_deflection_entries = 4'd0;
     initial stored_deflection_ageing = 32'd0;
     initial stored_encc_spacing = 8'd0;
+    initial stored_dscp_map_0 = 32'd0;
+    initial stored_dscp_map_1 = 32'd0;
+    initial stored_dscp_map_2 = 32'd0;
+    initial stored_dscp_map_3 = 32'd0;
+    initial stored_dscp_map_4 = 32'd0;
+    initial stored_dscp_map_5 = 32'd0;
+    initial stored_dscp_map_6 = 32'd0;
+    initial stored_dscp_map_7 = 32'd0;
     initial aimed_at_clock_period = 1'b0;
     initial aimed_at_max_frame = 1'b0;
     initial aimed_at_lid_count = 1'b0;
@@ -594,6 +938,14 @@ module weir_switch_registers_regfile (
     initial aimed_at_deflection_entries = 1'b0;
     initial aimed_at_deflection_ageing = 1'b0;
     initial aimed_at_encc_spacing = 1'b0;
+    initial aimed_at_dscp_map_0 = 1'b0;
+    initial aimed_at_dscp_map_1 = 1'b0;
+    initial aimed_at_dscp_map_2 = 1'b0;
+    initial aimed_at_dscp_map_3 = 1'b0;
+    initial aimed_at_dscp_map_4 = 1'b0;
+    initial aimed_at_dscp_map_5 = 1'b0;
+    initial aimed_at_dscp_map_6 = 1'b0;
+    initial aimed_at_dscp_map_7 = 1'b0;
     initial fits_clock_period = 1'b0;
     initial fits_max_frame = 1'b0;
     initial fits_lid_count = 1'b0;
@@ -609,6 +961,14 @@ module weir_switch_registers_regfile (
     initial fits_deflection_entries = 1'b0;
     initial fits_deflection_ageing = 1'b0;
     initial fits_encc_spacing = 1'b0;
+    initial fits_dscp_map_0 = 1'b0;
+    initial fits_dscp_map_1 = 1'b0;
+    initial fits_dscp_map_2 = 1'b0;
+    initial fits_dscp_map_3 = 1'b0;
+    initial fits_dscp_map_4 = 1'b0;
+    initial fits_dscp_map_5 = 1'b0;
+    initial fits_dscp_map_6 = 1'b0;
+    initial fits_dscp_map_7 = 1'b0;
     initial was_written = 1'b0;
     initial passed_over_clock_period = 1'b0;
     initial passed_over_max_frame = 1'b0;
@@ -625,6 +985,14 @@ module weir_switch_registers_regfile (
     initial passed_over_deflection_entries = 1'b0;
     initial passed_over_deflection_ageing = 1'b0;
     initial passed_over_encc_spacing = 1'b0;
+    initial passed_over_dscp_map_0 = 1'b0;
+    initial passed_over_dscp_map_1 = 1'b0;
+    initial passed_over_dscp_map_2 = 1'b0;
+    initial passed_over_dscp_map_3 = 1'b0;
+    initial passed_over_dscp_map_4 = 1'b0;
+    initial passed_over_dscp_map_5 = 1'b0;
+    initial passed_over_dscp_map_6 = 1'b0;
+    initial passed_over_dscp_map_7 = 1'b0;
     initial picked_clock_period = 26'd0;
     initial picked_max_frame = 14'd0;
     initial picked_lid_count = 17'd0;
@@ -640,6 +1008,14 @@ module weir_switch_registers_regfile (
     initial picked_deflection_entries = 4'd0;
     initial picked_deflection_ageing = 32'd0;
     initial picked_encc_spacing = 8'd0;
+    initial picked_dscp_map_0 = 32'd0;
+    initial picked_dscp_map_1 = 32'd0;
+    initial picked_dscp_map_2 = 32'd0;
+    initial picked_dscp_map_3 = 32'd0;
+    initial picked_dscp_map_4 = 32'd0;
+    initial picked_dscp_map_5 = 32'd0;
+    initial picked_dscp_map_6 = 32'd0;
+    initial picked_dscp_map_7 = 32'd0;
 
 endmodule
 

@@ -3,7 +3,7 @@
 /* verilator lint_off UNUSED */
 
 // Sends a PFC frame if one is due, else a notice, else a control frame, else a frame of each data class in turn
-// that is not paused.
+// that is not paused. While the whole link is paused, it sends only PFC frames.
 //
 // While there is `room` it gives a `slot` in each cycle, and chooses the next frame during the last slot of the
 // one before. One class can start a frame in every second cycle.
@@ -15,40 +15,35 @@ module weir_switch_scheduler (
     input  wire clock,
     // Synchronous and active high.
     input  wire reset,
-    // The walk that zeroes the tables after a reset.
-    input  wire clear_active,
-    input  wire [15:0] clear_address,
-    // This port's number.
-    input  wire [4:0] number,
     // The priorities of each class.
     input  wire [7:0] priorities_0,
     input  wire [7:0] priorities_1,
     input  wire [7:0] priorities_2,
     // The priorities that the neighbour has paused.
     input  wire [7:0] paused,
-    // The frame that each input has queued.
-    input  wire arrivals_0_valid,
-    input  wire [4:0] arrivals_0_port,
-    input  wire [2:0] arrivals_0_class,
-    // The frame's length; 0 for a word that is not its first.
-    input  wire [14:0] arrivals_0_bytes,
-    // A queued frame's beats: 1, 2, or 3 for more.
-    input  wire [1:0] arrivals_0_beats,
-    input  wire arrivals_1_valid,
-    input  wire [4:0] arrivals_1_port,
-    input  wire [2:0] arrivals_1_class,
-    input  wire [14:0] arrivals_1_bytes,
-    input  wire [1:0] arrivals_1_beats,
-    input  wire arrivals_2_valid,
-    input  wire [4:0] arrivals_2_port,
-    input  wire [2:0] arrivals_2_class,
-    input  wire [14:0] arrivals_2_bytes,
-    input  wire [1:0] arrivals_2_beats,
-    input  wire arrivals_3_valid,
-    input  wire [4:0] arrivals_3_port,
-    input  wire [2:0] arrivals_3_class,
-    input  wire [14:0] arrivals_3_bytes,
-    input  wire [1:0] arrivals_3_beats,
+    // The neighbour has paused the whole link.
+    input  wire link_is_paused,
+    // The frame of each class that leaves next.
+    input  wire heads_0_valid,
+    input  wire [4:0] heads_0_input,
+    input  wire [13:0] heads_0_label_last_byte,
+    input  wire heads_0_label_tagged,
+    input  wire heads_0_label_is_ipv6,
+    input  wire heads_0_label_is_deflected,
+    input  wire heads_1_valid,
+    input  wire [4:0] heads_1_input,
+    input  wire [13:0] heads_1_label_last_byte,
+    input  wire heads_1_label_tagged,
+    input  wire heads_1_label_is_ipv6,
+    input  wire heads_1_label_is_deflected,
+    input  wire heads_2_valid,
+    input  wire [4:0] heads_2_input,
+    input  wire [13:0] heads_2_label_last_byte,
+    input  wire heads_2_label_tagged,
+    input  wire heads_2_label_is_ipv6,
+    input  wire heads_2_label_is_deflected,
+    // A bit for the class whose head is chosen.
+    output reg  [7:0] pops,
     // A PFC frame that is due.
     input  wire pfc_valid,
     input  wire [7:0] pfc_named,
@@ -60,18 +55,16 @@ module weir_switch_scheduler (
     input  wire notice_waiting,
     // The transmitter can take a beat.
     input  wire room,
-    // From the word read last.
-    input  wire [7:0] final_beat,
-    // Where to read a word.
-    output wire read_valid,
-    output wire [4:0] read_port,
-    output wire [18:0] read_address,
     // The beat that is read now.
     output wire slot_valid,
     output wire slot_first,
     output wire slot_last,
     output wire [4:0] slot_input,
     output wire [2:0] slot_class,
+    output wire [13:0] slot_label_last_byte,
+    output wire slot_label_tagged,
+    output wire slot_label_is_ipv6,
+    output wire slot_label_is_deflected,
     // Valid if the beat is a PFC frame, not a stored word.
     output wire slot_pfc_valid,
     output wire [7:0] slot_pfc_named,
@@ -89,15 +82,19 @@ module weir_switch_scheduler (
     output wire [7:0] turn_pfc_named,
     output wire [7:0] turn_pfc_paused,
     output wire turn_notice,
-    output wire [7:0] turn_beat,
+    output wire [13:0] turn_label_last_byte,
+    output wire turn_label_tagged,
+    output wire turn_label_is_ipv6,
+    output wire turn_label_is_deflected,
     output wire turn_first,
-    output wire turn_two_beats,
-    output wire turn_known_last,
-    output wire turn_length_known
+    output wire turn_last,
+    // The beats after this one.
+    output wire [7:0] turn_left
 );
 
     reg  blocked_0;
     reg  blocked_1;
+    reg  halted;
     reg  current_fresh;
     reg  current_valid;
     reg  [4:0] current_input;
@@ -106,36 +103,32 @@ module weir_switch_scheduler (
     reg  [7:0] current_pfc_named;
     reg  [7:0] current_pfc_paused;
     reg  current_notice;
-    reg  [7:0] current_beat;
+    reg  [13:0] current_label_last_byte;
+    reg  current_label_tagged;
+    reg  current_label_is_ipv6;
+    reg  current_label_is_deflected;
     reg  current_first;
-    reg  current_two_beats;
-    reg  current_known_last;
-    reg  current_length_known;
+    reg  current_last;
+    reg  [7:0] current_left;
     reg  [7:0] behind;
+    reg  [7:0] final_beat_v2;
+    reg  [7:0] final_beat_v3;
+    reg  [7:0] final_beat;
     reg  [7:0] ready;
     reg  [7:0] choice;
     wire chooses;
     wire own;
-    wire queues_0_head_valid;
-    wire [4:0] queues_0_head_input;
-    wire [1:0] queues_0_head_beats;
-    wire queues_1_head_valid;
-    wire [4:0] queues_1_head_input;
-    wire [1:0] queues_1_head_beats;
-    wire queues_2_head_valid;
-    wire [4:0] queues_2_head_input;
-    wire [1:0] queues_2_head_beats;
-    wire [18:0] cursors_address;
 
     assign pfc_taken = chooses && pfc_valid;
-    assign read_valid = slot_valid && !current_pfc_valid && !current_notice;
-    assign read_port = current_input;
-    assign read_address = cursors_address;
     assign slot_valid = current_valid && room;
     assign slot_first = current_first;
-    assign slot_last = current_known_last || (current_length_known && (current_beat == final_beat));
+    assign slot_last = current_last;
     assign slot_input = current_input;
     assign slot_class = current_class;
+    assign slot_label_last_byte = current_label_last_byte;
+    assign slot_label_tagged = current_label_tagged;
+    assign slot_label_is_ipv6 = current_label_is_ipv6;
+    assign slot_label_is_deflected = current_label_is_deflected;
     assign slot_pfc_valid = current_pfc_valid;
     assign slot_pfc_named = current_pfc_named;
     assign slot_pfc_paused = current_pfc_paused;
@@ -148,33 +141,63 @@ module weir_switch_scheduler (
     assign turn_pfc_named = current_pfc_named;
     assign turn_pfc_paused = current_pfc_paused;
     assign turn_notice = current_notice;
-    assign turn_beat = current_beat;
+    assign turn_label_last_byte = current_label_last_byte;
+    assign turn_label_tagged = current_label_tagged;
+    assign turn_label_is_ipv6 = current_label_is_ipv6;
+    assign turn_label_is_deflected = current_label_is_deflected;
     assign turn_first = current_first;
-    assign turn_two_beats = current_two_beats;
-    assign turn_known_last = current_known_last;
-    assign turn_length_known = current_length_known;
-    assign chooses = room && (!current_valid || slot_last);
-    assign own = pfc_valid || notice_waiting;
+    assign turn_last = current_last;
+    assign turn_left = current_left;
+    assign chooses = room && (!current_valid || current_last);
+    assign own = pfc_valid || (notice_waiting && !halted);
+
+    always @* begin
+        pops = 8'd0;
+        if (chooses) pops = choice;
+    end
+
+    always @* begin
+        final_beat_v2 = 8'd0;
+        if (chooses) begin
+            if (choice[0]) final_beat_v2 = heads_0_label_last_byte[13:6];
+        end
+    end
+
+    always @* begin
+        final_beat_v3 = final_beat_v2;
+        if (chooses) begin
+            if (choice[1]) final_beat_v3 = heads_1_label_last_byte[13:6];
+        end
+    end
+
+    always @* begin
+        final_beat = final_beat_v3;
+        if (chooses) begin
+            if (choice[2]) final_beat = heads_2_label_last_byte[13:6];
+        end
+    end
 
     always @* begin
         ready = 8'd0;
-        if (queues_1_head_valid && !blocked_0) ready = 8'd2;
-        if (queues_2_head_valid && !blocked_1) ready[2] = 1'b1;
+        if (heads_1_valid && !blocked_0) ready = 8'd2;
+        if (heads_2_valid && !blocked_1) ready[2] = 1'b1;
     end
 
     always @* begin
         choice = 8'd0;
-        if (queues_1_head_valid && !blocked_0) choice = 8'd2;
-        if (queues_2_head_valid && !blocked_1) choice = 8'd4;
+        if (heads_1_valid && !blocked_0) choice = 8'd2;
+        if (heads_2_valid && !blocked_1) choice = 8'd4;
         if (ready[1] && behind[1]) choice = 8'd2;
         if (ready[2] && behind[2]) choice = 8'd4;
         if (own) choice = 8'd0;
-        else if (queues_0_head_valid) choice = 8'd1;
+        else if (heads_0_valid && !halted) choice = 8'd1;
     end
 
-    always @(posedge clock) blocked_0 <= |(paused & priorities_1);
+    always @(posedge clock) blocked_0 <= link_is_paused || (|(paused & priorities_1));
 
-    always @(posedge clock) blocked_1 <= |(paused & priorities_2);
+    always @(posedge clock) blocked_1 <= link_is_paused || (|(paused & priorities_2));
+
+    always @(posedge clock) halted <= link_is_paused;
 
     always @(posedge clock) begin
         current_fresh <= 1'b0;
@@ -190,9 +213,9 @@ module weir_switch_scheduler (
     always @(posedge clock) begin
         if (chooses) begin
             current_input <= 5'd0;
-            if (choice[0]) current_input <= queues_0_head_input;
-            if (choice[1]) current_input <= queues_1_head_input;
-            if (choice[2]) current_input <= queues_2_head_input;
+            if (choice[0]) current_input <= heads_0_input;
+            if (choice[1]) current_input <= heads_1_input;
+            if (choice[2]) current_input <= heads_2_input;
         end
     end
 
@@ -218,12 +241,39 @@ module weir_switch_scheduler (
     end
 
     always @(posedge clock) begin
-        if (chooses) current_notice <= notice_waiting && !pfc_valid;
+        if (chooses) current_notice <= own && !pfc_valid;
     end
 
     always @(posedge clock) begin
-        if (slot_valid) current_beat <= current_beat + 8'd1;
-        if (chooses) current_beat <= 8'd0;
+        if (chooses) begin
+            if (choice[0]) current_label_last_byte <= heads_0_label_last_byte;
+            if (choice[1]) current_label_last_byte <= heads_1_label_last_byte;
+            if (choice[2]) current_label_last_byte <= heads_2_label_last_byte;
+        end
+    end
+
+    always @(posedge clock) begin
+        if (chooses) begin
+            if (choice[0]) current_label_tagged <= heads_0_label_tagged;
+            if (choice[1]) current_label_tagged <= heads_1_label_tagged;
+            if (choice[2]) current_label_tagged <= heads_2_label_tagged;
+        end
+    end
+
+    always @(posedge clock) begin
+        if (chooses) begin
+            if (choice[0]) current_label_is_ipv6 <= heads_0_label_is_ipv6;
+            if (choice[1]) current_label_is_ipv6 <= heads_1_label_is_ipv6;
+            if (choice[2]) current_label_is_ipv6 <= heads_2_label_is_ipv6;
+        end
+    end
+
+    always @(posedge clock) begin
+        if (chooses) begin
+            if (choice[0]) current_label_is_deflected <= heads_0_label_is_deflected;
+            if (choice[1]) current_label_is_deflected <= heads_1_label_is_deflected;
+            if (choice[2]) current_label_is_deflected <= heads_2_label_is_deflected;
+        end
     end
 
     always @(posedge clock) begin
@@ -232,27 +282,23 @@ module weir_switch_scheduler (
     end
 
     always @(posedge clock) begin
+        if (slot_valid) current_last <= current_left == 8'd1;
         if (chooses) begin
-            current_two_beats <= !pfc_valid;
-            if (choice[0]) current_two_beats <= queues_0_head_beats == 2'd2;
-            if (choice[1]) current_two_beats <= queues_1_head_beats == 2'd2;
-            if (choice[2]) current_two_beats <= queues_2_head_beats == 2'd2;
+            current_last <= pfc_valid;
+            if (choice[0]) current_last <= !(|final_beat_v2);
+            if (choice[1]) current_last <= !(|final_beat_v3);
+            if (choice[2]) current_last <= !(|final_beat);
         end
     end
 
     always @(posedge clock) begin
-        if (slot_valid) current_known_last <= current_two_beats;
+        if (slot_valid) current_left <= current_left - 8'd1;
         if (chooses) begin
-            current_known_last <= pfc_valid;
-            if (choice[0]) current_known_last <= queues_0_head_beats == 2'd1;
-            if (choice[1]) current_known_last <= queues_1_head_beats == 2'd1;
-            if (choice[2]) current_known_last <= queues_2_head_beats == 2'd1;
+            current_left <= 8'd1;
+            if (choice[0]) current_left <= final_beat_v2;
+            if (choice[1]) current_left <= final_beat_v3;
+            if (choice[2]) current_left <= final_beat;
         end
-    end
-
-    always @(posedge clock) begin
-        if (slot_valid) current_length_known <= !current_first;
-        if (chooses) current_length_known <= 1'b0;
     end
 
     always @(posedge clock) begin
@@ -263,111 +309,9 @@ module weir_switch_scheduler (
         if (reset) behind <= 8'd0;
     end
 
-    weir_switch_order_queue_queues_0 u_queues_0 (
-        .clock(clock),
-        .reset(reset),
-        .port(number),
-        .class_(3'd0),
-        .arrivals_0_valid(arrivals_0_valid),
-        .arrivals_0_port(arrivals_0_port),
-        .arrivals_0_class(arrivals_0_class),
-        .arrivals_0_bytes(arrivals_0_bytes),
-        .arrivals_0_beats(arrivals_0_beats),
-        .arrivals_1_valid(arrivals_1_valid),
-        .arrivals_1_port(arrivals_1_port),
-        .arrivals_1_class(arrivals_1_class),
-        .arrivals_1_bytes(arrivals_1_bytes),
-        .arrivals_1_beats(arrivals_1_beats),
-        .arrivals_2_valid(arrivals_2_valid),
-        .arrivals_2_port(arrivals_2_port),
-        .arrivals_2_class(arrivals_2_class),
-        .arrivals_2_bytes(arrivals_2_bytes),
-        .arrivals_2_beats(arrivals_2_beats),
-        .arrivals_3_valid(arrivals_3_valid),
-        .arrivals_3_port(arrivals_3_port),
-        .arrivals_3_class(arrivals_3_class),
-        .arrivals_3_bytes(arrivals_3_bytes),
-        .arrivals_3_beats(arrivals_3_beats),
-        .head_valid(queues_0_head_valid),
-        .head_input(queues_0_head_input),
-        .head_beats(queues_0_head_beats),
-        .pop(chooses && choice[0])
-    );
-
-    weir_switch_order_queue_queues_1 u_queues_1 (
-        .clock(clock),
-        .reset(reset),
-        .port(number),
-        .class_(3'd1),
-        .arrivals_0_valid(arrivals_0_valid),
-        .arrivals_0_port(arrivals_0_port),
-        .arrivals_0_class(arrivals_0_class),
-        .arrivals_0_bytes(arrivals_0_bytes),
-        .arrivals_0_beats(arrivals_0_beats),
-        .arrivals_1_valid(arrivals_1_valid),
-        .arrivals_1_port(arrivals_1_port),
-        .arrivals_1_class(arrivals_1_class),
-        .arrivals_1_bytes(arrivals_1_bytes),
-        .arrivals_1_beats(arrivals_1_beats),
-        .arrivals_2_valid(arrivals_2_valid),
-        .arrivals_2_port(arrivals_2_port),
-        .arrivals_2_class(arrivals_2_class),
-        .arrivals_2_bytes(arrivals_2_bytes),
-        .arrivals_2_beats(arrivals_2_beats),
-        .arrivals_3_valid(arrivals_3_valid),
-        .arrivals_3_port(arrivals_3_port),
-        .arrivals_3_class(arrivals_3_class),
-        .arrivals_3_bytes(arrivals_3_bytes),
-        .arrivals_3_beats(arrivals_3_beats),
-        .head_valid(queues_1_head_valid),
-        .head_input(queues_1_head_input),
-        .head_beats(queues_1_head_beats),
-        .pop(chooses && choice[1])
-    );
-
-    weir_switch_order_queue_queues_1 u_queues_2 (
-        .clock(clock),
-        .reset(reset),
-        .port(number),
-        .class_(3'd2),
-        .arrivals_0_valid(arrivals_0_valid),
-        .arrivals_0_port(arrivals_0_port),
-        .arrivals_0_class(arrivals_0_class),
-        .arrivals_0_bytes(arrivals_0_bytes),
-        .arrivals_0_beats(arrivals_0_beats),
-        .arrivals_1_valid(arrivals_1_valid),
-        .arrivals_1_port(arrivals_1_port),
-        .arrivals_1_class(arrivals_1_class),
-        .arrivals_1_bytes(arrivals_1_bytes),
-        .arrivals_1_beats(arrivals_1_beats),
-        .arrivals_2_valid(arrivals_2_valid),
-        .arrivals_2_port(arrivals_2_port),
-        .arrivals_2_class(arrivals_2_class),
-        .arrivals_2_bytes(arrivals_2_bytes),
-        .arrivals_2_beats(arrivals_2_beats),
-        .arrivals_3_valid(arrivals_3_valid),
-        .arrivals_3_port(arrivals_3_port),
-        .arrivals_3_class(arrivals_3_class),
-        .arrivals_3_bytes(arrivals_3_bytes),
-        .arrivals_3_beats(arrivals_3_beats),
-        .head_valid(queues_2_head_valid),
-        .head_input(queues_2_head_input),
-        .head_beats(queues_2_head_beats),
-        .pop(chooses && choice[2])
-    );
-
-    weir_switch_cursors u_cursors (
-        .clock(clock),
-        .clear_active(clear_active),
-        .clear_address(clear_address),
-        .port(current_input),
-        .class_(current_class),
-        .advance(read_valid),
-        .address(cursors_address)
-    );
-
     initial blocked_0 = 1'b0;
     initial blocked_1 = 1'b0;
+    initial halted = 1'b0;
     initial current_fresh = 1'b0;
     initial current_valid = 1'b0;
     initial current_input = 5'd0;
@@ -376,11 +320,13 @@ module weir_switch_scheduler (
     initial current_pfc_named = 8'd0;
     initial current_pfc_paused = 8'd0;
     initial current_notice = 1'b0;
-    initial current_beat = 8'd0;
+    initial current_label_last_byte = 14'd0;
+    initial current_label_tagged = 1'b0;
+    initial current_label_is_ipv6 = 1'b0;
+    initial current_label_is_deflected = 1'b0;
     initial current_first = 1'b0;
-    initial current_two_beats = 1'b0;
-    initial current_known_last = 1'b0;
-    initial current_length_known = 1'b0;
+    initial current_last = 1'b0;
+    initial current_left = 8'd0;
     initial behind = 8'd0;
 
 endmodule

@@ -16,34 +16,36 @@ module weir_switch_transfer_sum (
     input  wire transfers_0_valid,
     input  wire [4:0] transfers_0_port,
     input  wire [2:0] transfers_0_class,
-    // The frame's length; 0 for a word that is not its first.
     input  wire [14:0] transfers_0_bytes,
-    // A queued frame's beats: 1, 2, or 3 for more.
-    input  wire [1:0] transfers_0_beats,
+    // The cells that a queued frame takes.
+    input  wire [7:0] transfers_0_cells,
     input  wire transfers_1_valid,
     input  wire [4:0] transfers_1_port,
     input  wire [2:0] transfers_1_class,
     input  wire [14:0] transfers_1_bytes,
-    input  wire [1:0] transfers_1_beats,
+    input  wire [7:0] transfers_1_cells,
     input  wire transfers_2_valid,
     input  wire [4:0] transfers_2_port,
     input  wire [2:0] transfers_2_class,
     input  wire [14:0] transfers_2_bytes,
-    input  wire [1:0] transfers_2_beats,
+    input  wire [7:0] transfers_2_cells,
     input  wire transfers_3_valid,
     input  wire [4:0] transfers_3_port,
     input  wire [2:0] transfers_3_class,
     input  wire [14:0] transfers_3_bytes,
-    input  wire [1:0] transfers_3_beats,
+    input  wire [7:0] transfers_3_cells,
     // Those that count.
     output wire [5:0] total_count,
-    output wire [19:0] total_bytes
+    output wire [19:0] total_bytes,
+    output wire [12:0] total_cells
 );
 
     reg  [5:0] parts_0_count;
     reg  [19:0] parts_0_bytes;
+    reg  [12:0] parts_0_cells;
     reg  [5:0] whole_count;
     reg  [19:0] whole_bytes;
+    reg  [12:0] whole_cells;
     reg  [5:0] term_count_v2;
     reg  [5:0] term_count_v4;
     reg  [5:0] term_count_v6;
@@ -52,21 +54,32 @@ module weir_switch_transfer_sum (
     reg  [19:0] term_bytes_v4;
     reg  [19:0] term_bytes_v6;
     reg  [19:0] term_bytes_v8;
+    reg  [12:0] term_cells_v2;
+    reg  [12:0] term_cells_v4;
+    reg  [12:0] term_cells_v6;
+    reg  [12:0] term_cells_v8;
     wire [5:0] sum_count_v3;
     wire [5:0] sum_count_v4;
     wire [5:0] sum_count_v5;
     wire [19:0] sum_bytes_v3;
     wire [19:0] sum_bytes_v4;
     wire [19:0] sum_bytes_v5;
+    wire [12:0] sum_cells_v3;
+    wire [12:0] sum_cells_v4;
+    wire [12:0] sum_cells_v5;
 
     assign total_count = whole_count;
     assign total_bytes = whole_bytes;
+    assign total_cells = whole_cells;
     assign sum_count_v3 = term_count_v2 + term_count_v4;
     assign sum_count_v4 = sum_count_v3 + term_count_v6;
     assign sum_count_v5 = sum_count_v4 + term_count_v8;
     assign sum_bytes_v3 = term_bytes_v2 + term_bytes_v4;
     assign sum_bytes_v4 = sum_bytes_v3 + term_bytes_v6;
     assign sum_bytes_v5 = sum_bytes_v4 + term_bytes_v8;
+    assign sum_cells_v3 = term_cells_v2 + term_cells_v4;
+    assign sum_cells_v4 = sum_cells_v3 + term_cells_v6;
+    assign sum_cells_v5 = sum_cells_v4 + term_cells_v8;
 
     always @* begin
         term_count_v2 = 6'd0;
@@ -112,6 +125,30 @@ module weir_switch_transfer_sum (
                 transfers_3_bytes};
     end
 
+    always @* begin
+        term_cells_v2 = 13'd0;
+        if (transfers_0_valid && (transfers_0_port == port) && (transfers_0_class == class_)) term_cells_v2 = {5'd0,
+                transfers_0_cells};
+    end
+
+    always @* begin
+        term_cells_v4 = 13'd0;
+        if (transfers_1_valid && (transfers_1_port == port) && (transfers_1_class == class_)) term_cells_v4 = {5'd0,
+                transfers_1_cells};
+    end
+
+    always @* begin
+        term_cells_v6 = 13'd0;
+        if (transfers_2_valid && (transfers_2_port == port) && (transfers_2_class == class_)) term_cells_v6 = {5'd0,
+                transfers_2_cells};
+    end
+
+    always @* begin
+        term_cells_v8 = 13'd0;
+        if (transfers_3_valid && (transfers_3_port == port) && (transfers_3_class == class_)) term_cells_v8 = {5'd0,
+                transfers_3_cells};
+    end
+
     always @(posedge clock) begin
         parts_0_count <= sum_count_v5;
         if (reset) parts_0_count <= 6'd0;
@@ -120,6 +157,11 @@ module weir_switch_transfer_sum (
     always @(posedge clock) begin
         parts_0_bytes <= sum_bytes_v5;
         if (reset) parts_0_bytes <= 20'd0;
+    end
+
+    always @(posedge clock) begin
+        parts_0_cells <= sum_cells_v5;
+        if (reset) parts_0_cells <= 13'd0;
     end
 
     always @(posedge clock) begin
@@ -132,10 +174,17 @@ module weir_switch_transfer_sum (
         if (reset) whole_bytes <= 20'd0;
     end
 
+    always @(posedge clock) begin
+        whole_cells <= parts_0_cells;
+        if (reset) whole_cells <= 13'd0;
+    end
+
     initial parts_0_count = 6'd0;
     initial parts_0_bytes = 20'd0;
+    initial parts_0_cells = 13'd0;
     initial whole_count = 6'd0;
     initial whole_bytes = 20'd0;
+    initial whole_cells = 13'd0;
 
 endmodule
 

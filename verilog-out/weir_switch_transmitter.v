@@ -2,7 +2,7 @@
 `default_nettype none
 /* verilator lint_off UNUSED */
 
-// Builds PFC frames, applies marks, and absorbs the MAC's back-pressure.
+// Joins stored frames, notices and PFC frames, applies marks, and absorbs the MAC's back-pressure.
 //
 // A `slot`'s `word`, or its `notice`, must come two cycles after it, and `marks` three; the beat is offered after
 // five. There is `room` while fewer than eight beats are under way, which is enough for a frame to have no gap,
@@ -28,6 +28,16 @@ module weir_switch_transmitter (
     input  wire [3:0] settings_deflection_entries,
     input  wire [31:0] settings_deflection_ageing,
     input  wire [7:0] settings_encc_spacing,
+    input  wire [31:0] settings_dscp_map_0,
+    input  wire [31:0] settings_dscp_map_1,
+    input  wire [31:0] settings_dscp_map_2,
+    input  wire [31:0] settings_dscp_map_3,
+    input  wire [31:0] settings_dscp_map_4,
+    input  wire [31:0] settings_dscp_map_5,
+    input  wire [31:0] settings_dscp_map_6,
+    input  wire [31:0] settings_dscp_map_7,
+    // The port sends PAUSE frames in the place of PFC.
+    input  wire sends_global_pause,
     // Another slot may come.
     output wire room,
     // The beat that is read now.
@@ -36,6 +46,10 @@ module weir_switch_transmitter (
     input  wire slot_last,
     input  wire [4:0] slot_input,
     input  wire [2:0] slot_class,
+    input  wire [13:0] slot_label_last_byte,
+    input  wire slot_label_tagged,
+    input  wire slot_label_is_ipv6,
+    input  wire slot_label_is_deflected,
     // Valid if the beat is a PFC frame, not a stored word.
     input  wire slot_pfc_valid,
     input  wire [7:0] slot_pfc_named,
@@ -44,28 +58,18 @@ module weir_switch_transmitter (
     input  wire slot_notice,
     // The slot of the cycle before began a data frame.
     output wire draws,
-    // Its word, from a store.
-    //
-    // Wide fields come first, here and in other memories, where Verilator copies them without shifting.
-    input  wire [511:0] word_data,
-    input  wire [7:0] word_final_beat,
-    input  wire [14:0] word_length,
-    input  wire word_tagged,
+    // Its word, from a window.
+    input  wire [511:0] word,
     // Its word, if it is a notice's.
-    //
-    // Wide fields come first, here and in other memories, where Verilator copies them without shifting.
     input  wire [511:0] notice_data,
-    input  wire [7:0] notice_final_beat,
     input  wire [14:0] notice_length,
-    input  wire notice_tagged,
-    // The word that this output has read.
+    // The frame that this output has begun to send.
     output wire departure_valid,
     output wire [4:0] departure_port,
     output wire [2:0] departure_class,
-    // The frame's length; 0 for a word that is not its first.
-    output reg  [14:0] departure_bytes,
-    // A queued frame's beats: 1, 2, or 3 for more.
-    output wire [1:0] departure_beats,
+    output wire [14:0] departure_bytes,
+    // The cells that a queued frame takes.
+    output wire [7:0] departure_cells,
     // The bytes on the wire of the frame, other than PFC, whose first slot was three cycles before; or 0.
     output wire [14:0] started,
     // The frame is to be marked.
@@ -88,13 +92,16 @@ module weir_switch_transmitter (
 
     localparam [63:0] ALL_BYTES = 64'hffffffffffffffff;
     localparam [14:0] OVERHEAD = 15'd24;
-    localparam [271:0] PAUSE_HEADER = 272'h1010888000000000000010000c28001;
 
     reg  reading_valid;
     reg  reading_first;
     reg  reading_last;
     reg  [4:0] reading_input;
     reg  [2:0] reading_class;
+    reg  [13:0] reading_label_last_byte;
+    reg  reading_label_tagged;
+    reg  reading_label_is_ipv6;
+    reg  reading_label_is_deflected;
     reg  reading_pfc_valid;
     reg  [7:0] reading_pfc_named;
     reg  [7:0] reading_pfc_paused;
@@ -104,6 +111,10 @@ module weir_switch_transmitter (
     reg  fetched_last;
     reg  [4:0] fetched_input;
     reg  [2:0] fetched_class;
+    reg  [13:0] fetched_label_last_byte;
+    reg  fetched_label_tagged;
+    reg  fetched_label_is_ipv6;
+    reg  fetched_label_is_deflected;
     reg  fetched_pfc_valid;
     reg  [7:0] fetched_pfc_named;
     reg  [7:0] fetched_pfc_paused;
@@ -111,21 +122,15 @@ module weir_switch_transmitter (
     reg  [511:0] beat_data;
     reg  [63:0] beat_keep;
     reg  beat_last;
-    reg  patch_valid;
-    reg  patch_markable;
-    reg  patch_tagged;
-    reg  [1:0] patch_ecn;
-    reg  [15:0] patch_checksum;
+    reg  has_beat;
     reg  [3:0] under_way;
+    reg  [14:0] stored_length;
     reg  [14:0] wire_bytes;
     reg  [14:0] length;
-    reg  [271:0] pause_frame;
-    reg  [1:0] ecn;
-    reg  [15:0] checksum;
-    reg  [16:0] adjusted_v2;
-    reg  [16:0] adjusted;
     wire sent;
-    reg  [511:0] beats_entry_data;
+    wire [271:0] pause_frame_frame;
+    wire rewriter_marked;
+    wire [511:0] rewriter_flips;
     wire beats_ready;
     wire [8:0] beats_level;
     wire beats_valid;
@@ -135,12 +140,13 @@ module weir_switch_transmitter (
 
     assign room = !under_way[3];
     assign draws = reading_valid && reading_first && (|reading_class);
-    assign departure_valid = fetched_valid && !fetched_pfc_valid && !fetched_notice;
+    assign departure_valid = fetched_valid && fetched_first && !fetched_pfc_valid && !fetched_notice;
     assign departure_port = fetched_input;
     assign departure_class = fetched_class;
-    assign departure_beats = 2'd0;
+    assign departure_bytes = stored_length;
+    assign departure_cells = 8'd0;
     assign started = wire_bytes;
-    assign marked = patch_markable && marks;
+    assign marked = rewriter_marked;
     assign tx_tvalid = beats_valid;
     assign tx_tdata = beats_head_data;
     assign tx_tkeep = beats_head_keep;
@@ -148,77 +154,10 @@ module weir_switch_transmitter (
     assign sent = beats_valid && tx_tready;
 
     always @* begin
-        departure_bytes = 15'd0;
-        if (fetched_first) departure_bytes = word_length;
-    end
-
-    always @* begin
-        length = word_length;
+        length = stored_length;
         if (fetched_valid && !fetched_pfc_valid) begin
             if (fetched_notice) length = notice_length;
         end
-    end
-
-    always @* begin
-        pause_frame = PAUSE_HEADER;
-        if (!(fetched_valid && !fetched_pfc_valid)) begin
-            if (fetched_valid) begin
-                pause_frame = {128'd0, fetched_pfc_named, 40'h1010888, settings_mac_low[7:0], settings_mac_low[15:8],
-                        settings_mac_low[23:16], settings_mac_low[31:24], settings_mac_high[7:0],
-                        settings_mac_high[15:8], 48'h10000c28001};
-                if (fetched_pfc_paused[0]) pause_frame = pause_frame | 272'hffff000000000000000000000000000000000000;
-                if (fetched_pfc_paused[1]) pause_frame = pause_frame |
-                        272'hffff0000000000000000000000000000000000000000;
-                if (fetched_pfc_paused[2]) pause_frame = pause_frame |
-                        272'hffff00000000000000000000000000000000000000000000;
-                if (fetched_pfc_paused[3]) pause_frame = pause_frame |
-                        272'hffff000000000000000000000000000000000000000000000000;
-                if (fetched_pfc_paused[4]) pause_frame = pause_frame |
-                        272'hffff0000000000000000000000000000000000000000000000000000;
-                if (fetched_pfc_paused[5]) pause_frame = pause_frame |
-                        272'hffff00000000000000000000000000000000000000000000000000000000;
-                if (fetched_pfc_paused[6]) pause_frame = pause_frame |
-                        272'hffff000000000000000000000000000000000000000000000000000000000000;
-                if (fetched_pfc_paused[7]) pause_frame = pause_frame |
-                        272'hffff0000000000000000000000000000000000000000000000000000000000000000;
-            end
-        end
-    end
-
-    always @* begin
-        ecn = 2'd0;
-        if (fetched_valid && fetched_first && (|fetched_class)) begin
-            if (word_tagged) ecn = word_data[153:152];
-            else ecn = word_data[121:120];
-        end
-    end
-
-    always @* begin
-        checksum = 16'd0;
-        if (fetched_valid && fetched_first && (|fetched_class)) begin
-            if (word_tagged) checksum = word_data[239:224];
-            else checksum = word_data[207:192];
-        end
-    end
-
-    always @* begin
-        adjusted_v2 = 17'd0;
-        if (fetched_valid && fetched_first && (|fetched_class)) adjusted_v2 = {1'b0, checksum[7:0], checksum[15:8]} -
-                {15'd0, ~ecn};
-    end
-
-    always @* begin
-        adjusted = adjusted_v2;
-        if (fetched_valid && fetched_first && (|fetched_class)) begin
-            if (adjusted_v2[16]) adjusted = adjusted_v2 - 17'd1;
-        end
-    end
-
-    always @* begin
-        beats_entry_data = beat_data;
-        if (marked && patch_tagged) beats_entry_data = beat_data ^ {358'd0, patch_ecn, 152'd0} ^ {272'd0,
-                patch_checksum, 224'd0};
-        else if (marked) beats_entry_data = beat_data ^ {390'd0, patch_ecn, 120'd0} ^ {304'd0, patch_checksum, 192'd0};
     end
 
     always @(posedge clock) begin
@@ -233,6 +172,14 @@ module weir_switch_transmitter (
     always @(posedge clock) reading_input <= slot_input;
 
     always @(posedge clock) reading_class <= slot_class;
+
+    always @(posedge clock) reading_label_last_byte <= slot_label_last_byte;
+
+    always @(posedge clock) reading_label_tagged <= slot_label_tagged;
+
+    always @(posedge clock) reading_label_is_ipv6 <= slot_label_is_ipv6;
+
+    always @(posedge clock) reading_label_is_deflected <= slot_label_is_deflected;
 
     always @(posedge clock) reading_pfc_valid <= slot_pfc_valid;
 
@@ -255,6 +202,14 @@ module weir_switch_transmitter (
 
     always @(posedge clock) fetched_class <= reading_class;
 
+    always @(posedge clock) fetched_label_last_byte <= reading_label_last_byte;
+
+    always @(posedge clock) fetched_label_tagged <= reading_label_tagged;
+
+    always @(posedge clock) fetched_label_is_ipv6 <= reading_label_is_ipv6;
+
+    always @(posedge clock) fetched_label_is_deflected <= reading_label_is_deflected;
+
     always @(posedge clock) fetched_pfc_valid <= reading_pfc_valid;
 
     always @(posedge clock) fetched_pfc_named <= reading_pfc_named;
@@ -265,10 +220,10 @@ module weir_switch_transmitter (
 
     always @(posedge clock) begin
         if (fetched_valid && !fetched_pfc_valid) begin
-            beat_data <= word_data;
+            beat_data <= word;
             if (fetched_notice) beat_data <= notice_data;
         end
-        else if (fetched_valid) beat_data <= {240'd0, pause_frame};
+        else if (fetched_valid) beat_data <= {240'd0, pause_frame_frame};
     end
 
     always @(posedge clock) begin
@@ -285,27 +240,8 @@ module weir_switch_transmitter (
     end
 
     always @(posedge clock) begin
-        patch_valid <= fetched_valid;
-        if (reset) patch_valid <= 1'b0;
-    end
-
-    always @(posedge clock) begin
-        patch_markable <= 1'b0;
-        if (fetched_valid && fetched_first && (|fetched_class)) patch_markable <= ^ecn;
-        if (reset) patch_markable <= 1'b0;
-    end
-
-    always @(posedge clock) begin
-        if (fetched_valid && fetched_first && (|fetched_class)) patch_tagged <= word_tagged;
-    end
-
-    always @(posedge clock) begin
-        if (fetched_valid && fetched_first && (|fetched_class)) patch_ecn <= ~ecn;
-    end
-
-    always @(posedge clock) begin
-        if (fetched_valid && fetched_first && (|fetched_class)) patch_checksum <= checksum ^ {adjusted[7:0],
-                adjusted[15:8]};
+        has_beat <= fetched_valid;
+        if (reset) has_beat <= 1'b0;
     end
 
     always @(posedge clock) begin
@@ -314,6 +250,8 @@ module weir_switch_transmitter (
         if (reset) under_way <= 4'd0;
     end
 
+    always @(posedge clock) stored_length <= {1'b0, reading_label_last_byte} + 15'd1;
+
     always @(posedge clock) begin
         wire_bytes <= 15'd0;
         if (fetched_valid && !fetched_pfc_valid) begin
@@ -321,11 +259,64 @@ module weir_switch_transmitter (
         end
     end
 
+    weir_switch_pause_frame u_pause_frame (
+        .settings_clock_period(settings_clock_period),
+        .settings_max_frame(settings_max_frame),
+        .settings_lid_count(settings_lid_count),
+        .settings_ecmp_seed(settings_ecmp_seed),
+        .settings_control_priority(settings_control_priority),
+        .settings_class_map(settings_class_map),
+        .settings_pool_size(settings_pool_size),
+        .settings_pause_refresh(settings_pause_refresh),
+        .settings_mac_high(settings_mac_high),
+        .settings_mac_low(settings_mac_low),
+        .settings_notice_priorities(settings_notice_priorities),
+        .settings_encc_step(settings_encc_step),
+        .settings_deflection_entries(settings_deflection_entries),
+        .settings_deflection_ageing(settings_deflection_ageing),
+        .settings_encc_spacing(settings_encc_spacing),
+        .settings_dscp_map_0(settings_dscp_map_0),
+        .settings_dscp_map_1(settings_dscp_map_1),
+        .settings_dscp_map_2(settings_dscp_map_2),
+        .settings_dscp_map_3(settings_dscp_map_3),
+        .settings_dscp_map_4(settings_dscp_map_4),
+        .settings_dscp_map_5(settings_dscp_map_5),
+        .settings_dscp_map_6(settings_dscp_map_6),
+        .settings_dscp_map_7(settings_dscp_map_7),
+        .pfc_valid(fetched_pfc_valid),
+        .pfc_named(fetched_pfc_named),
+        .pfc_paused(fetched_pfc_paused),
+        .is_global(sends_global_pause),
+        .frame(pause_frame_frame)
+    );
+
+    weir_switch_rewriter u_rewriter (
+        .clock(clock),
+        .reset(reset),
+        .slot_valid(fetched_valid),
+        .slot_first(fetched_first),
+        .slot_last(fetched_last),
+        .slot_input(fetched_input),
+        .slot_class(fetched_class),
+        .slot_label_last_byte(fetched_label_last_byte),
+        .slot_label_tagged(fetched_label_tagged),
+        .slot_label_is_ipv6(fetched_label_is_ipv6),
+        .slot_label_is_deflected(fetched_label_is_deflected),
+        .slot_pfc_valid(fetched_pfc_valid),
+        .slot_pfc_named(fetched_pfc_named),
+        .slot_pfc_paused(fetched_pfc_paused),
+        .slot_notice(fetched_notice),
+        .word(word),
+        .marks(marks),
+        .marked(rewriter_marked),
+        .flips(rewriter_flips)
+    );
+
     weir_fifo_transmitter_outgoing u_beats (
         .clock(clock),
         .reset(reset),
-        .push(patch_valid),
-        .entry_data(beats_entry_data),
+        .push(has_beat),
+        .entry_data(beat_data ^ rewriter_flips),
         .entry_keep(beat_keep),
         .entry_last(beat_last),
         .ready(beats_ready),
@@ -342,6 +333,10 @@ module weir_switch_transmitter (
     initial reading_last = 1'b0;
     initial reading_input = 5'd0;
     initial reading_class = 3'd0;
+    initial reading_label_last_byte = 14'd0;
+    initial reading_label_tagged = 1'b0;
+    initial reading_label_is_ipv6 = 1'b0;
+    initial reading_label_is_deflected = 1'b0;
     initial reading_pfc_valid = 1'b0;
     initial reading_pfc_named = 8'd0;
     initial reading_pfc_paused = 8'd0;
@@ -351,6 +346,10 @@ module weir_switch_transmitter (
     initial fetched_last = 1'b0;
     initial fetched_input = 5'd0;
     initial fetched_class = 3'd0;
+    initial fetched_label_last_byte = 14'd0;
+    initial fetched_label_tagged = 1'b0;
+    initial fetched_label_is_ipv6 = 1'b0;
+    initial fetched_label_is_deflected = 1'b0;
     initial fetched_pfc_valid = 1'b0;
     initial fetched_pfc_named = 8'd0;
     initial fetched_pfc_paused = 8'd0;
@@ -358,12 +357,9 @@ module weir_switch_transmitter (
     initial beat_data = 512'd0;
     initial beat_keep = 64'd0;
     initial beat_last = 1'b0;
-    initial patch_valid = 1'b0;
-    initial patch_markable = 1'b0;
-    initial patch_tagged = 1'b0;
-    initial patch_ecn = 2'd0;
-    initial patch_checksum = 16'd0;
+    initial has_beat = 1'b0;
     initial under_way = 4'd0;
+    initial stored_length = 15'd0;
     initial wire_bytes = 15'd0;
 
 endmodule

@@ -171,7 +171,7 @@ PROOFS = {
     "moves": Proof(
         "weir_switch_storage_store",
         ["u_lists", "u_discards", "u_mover.u_arbiter", "u_mover.u_queues_?", "u_memory.u_reader.u_frames"],
-        SUGGESTED,
+        6,
         Fault("u_mover", r" && is_free\b", "", "takes_only_what_waits"),
     ),
     "matches": Proof(
@@ -209,7 +209,7 @@ PROOFS = {
     ),
     # No frame starts on a paused priority.
     "pfc_parsing": Proof(
-        "weir_parser",
+        "weir_parser_ipv4",
         ["u_keep_counter"],
         6,
         Fault("", "48'h10000c28001", "48'h20000c28001", "passes_a_pause"),

@@ -128,6 +128,7 @@ new_block! {
     /// Counted from a frame's last beat at `rx`: `beat` follows by one cycle, `datagram` by two, and `summary`,
     /// `notice_body` and `pause` by four. It takes a beat in each cycle, and never stalls. What is left of a frame
     /// after a reset is a frame of its own.
+    #[module(suffix = |parser| if parser.for_switch.val() { "for_switch" } else { "ipv4" })]
     pub(crate) struct Parser(for_switch: bool) {
         /// The clock.
         pub clock: Signal<In, Clock>,

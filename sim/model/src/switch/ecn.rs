@@ -86,7 +86,7 @@ pub fn mark_frame(frame: &mut [u8]) -> bool {
     if !frame::is_ipv6(header) {
         return header.first_chunk_mut().is_some_and(mark);
     }
-    let capable = frame::Ecn::from_bits(header[1] >> 4).is_capable();
+    let capable = matches!(header[1] >> 4 & 3, 1 | 2);
     header[1] |= u8::from(capable) * 0x30;
     capable
 }

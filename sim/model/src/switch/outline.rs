@@ -5,7 +5,7 @@
 use super::capacity::within;
 use super::encc::{STEPS, Scale};
 use super::registers::{PortRegisters, SwitchRegisters};
-use super::reset_values::storable;
+use super::reset_values::{Thresholds, storable};
 use super::{Allowance, Capacity, Ecn, Port, Random, Refusal, Route, Settings};
 use crate::frame::{CONTROL_PRIORITY, Mac, PRIORITIES, len};
 use crate::nic::Tick;
@@ -27,9 +27,6 @@ const QUANTA: [(u64, u64); 9] = [
 const IN_CORE_NS: u64 = 125;
 /// There and back through the port's own MAC.
 const IN_MAC_NS: u64 = 500;
-/// The DCQCN paper's thresholds.
-const PUBLISHED_KMIN: u64 = 5000;
-const PUBLISHED_KMAX: u64 = 200_000;
 /// The queue above which Dart deflects, unless marks begin sooner.
 const DEFLECTION_BYTES: u64 = 15_000;
 const LONGEST_FRAME: u64 = 16_320;
@@ -113,14 +110,9 @@ impl Outline {
         let name = "the storage that headroom leaves for a class, in bytes,";
         within(name, budget, max_frame..=capacity.class_bytes().0)?;
         let usual = Allowance::for_link(Rate(0), Time(0));
-        // Of the pool, each of n congested inputs gets one part in n + 2^shift.
-        let parts = |inputs: usize| inputs as u64 + (1 << usual.shift);
-        let reserve = usual.reserve.0.min(budget / 2);
-        let (threshold, pool) = (budget - reserve, (budget - reserve) * parts(1));
-        // Every frame is marked before an input is paused, be it congested alone or with all the others.
-        let kmax = PUBLISHED_KMAX.min(threshold).min(reserve + pool / parts(capacity.ports()) - 1);
+        let Thresholds { reserve, pool, kmax, .. } = Thresholds::within(budget, capacity.ports());
         let kmax = self.kmax.unwrap_or(Bytes(kmax));
-        let ecn = Ecn { kmin: self.kmin.unwrap_or(Bytes(PUBLISHED_KMIN.min(kmax.0 / 2))), kmax, pmax: self.pmax };
+        let ecn = Ecn { kmin: self.kmin.unwrap_or(Bytes(Thresholds::kmin_for(kmax.0))), kmax, pmax: self.pmax };
 
         let ports = cables.iter().enumerate().map(|(number, cable)| {
             let headroom = Bytes(if lossless == 0 { 0 } else { after_pause(cable) + 2 * max_frame });

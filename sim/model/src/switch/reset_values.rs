@@ -21,8 +21,9 @@ const MAC_AND_CABLE: usize = carried_in(1000);
 const DENSE_FRAME: usize = CELL_WORDS * WORD + 1;
 /// The longest frame at reset in a switch that is too small for jumbo frames: enough for RoCE's largest MTU.
 pub(super) const ROCE_FRAME: usize = 4224;
-/// The DCQCN paper's `ecn_kmax`.
-const PUBLISHED_KMAX: u32 = 200_000;
+/// The DCQCN paper's thresholds.
+const PUBLISHED_KMIN: u64 = 5000;
+const PUBLISHED_KMAX: u64 = 200_000;
 
 /// The bytes on the wire from the frame that begins a pause until the peer may start no other. The PFC frame waits
 /// for a frame that is leaving.
@@ -46,6 +47,32 @@ fn lossless_words(max_frame: usize) -> usize {
     words_beyond_threshold(max_frame, until_the_peer_stops(max_frame)) + max_frame.div_ceil(len::MIN_FRAME) * CELL_WORDS
 }
 
+/// The sizes, in bytes, that make the most of what a class can store.
+pub(super) struct Thresholds {
+    pub reserve: u64,
+    pub pool: u64,
+    pub kmin: u64,
+    pub kmax: u64,
+}
+
+impl Thresholds {
+    pub(super) fn within(storable: u64, ports: usize) -> Self {
+        let usual = PortRegisters::default();
+        let reserve = u64::from(usual.reserve).min(storable / 2);
+        // Of the pool, each of n congested inputs gets one part in n + 2^shift.
+        let parts = |inputs: usize| inputs as u64 + (1 << usual.threshold_shift);
+        let threshold = storable - reserve;
+        let pool = threshold * parts(1);
+        // Every frame is marked before an input is paused, be it congested alone or with all the others.
+        let kmax = PUBLISHED_KMAX.min(threshold).min((reserve + pool / parts(ports)).saturating_sub(1));
+        Self { reserve, pool, kmin: Self::kmin_for(kmax), kmax }
+    }
+
+    pub(super) fn kmin_for(kmax: u64) -> u64 {
+        PUBLISHED_KMIN.min(kmax / 2)
+    }
+}
+
 impl Capacity {
     /// The fewest words of a data class with which the reset values are lossless, and admit the longest frame without
     /// a pause.
@@ -62,14 +89,8 @@ impl Capacity {
     pub fn parameters(&self) -> Parameters {
         let (port, class_bytes) = (PortRegisters::default(), self.class_bytes().0 as u32);
         let max_frame = if self.class_words(1) >= lossless_words(JUMBO_FRAME) { JUMBO_FRAME } else { ROCE_FRAME };
-        let storable = storable(self, max_frame, until_the_peer_stops(max_frame)) as u32;
-        let reserve = port.reserve.min(storable / 2);
-        // Of the pool, each of n congested inputs gets one part in n + 2^shift.
-        let parts = |inputs: usize| inputs as u32 + (1 << port.threshold_shift);
-        let threshold = storable - reserve;
-        let pool = threshold * parts(1);
-        // Every frame is marked before an input is paused, be it congested alone or with all the others.
-        let kmax = PUBLISHED_KMAX.min(threshold).min((reserve + pool / parts(self.ports())).saturating_sub(1));
+        let Thresholds { reserve, pool, kmin, kmax } =
+            Thresholds::within(storable(self, max_frame, until_the_peer_stops(max_frame)) as u64, self.ports());
         // In a single class, a priority that is not paused would use up the headroom of one that is.
         let (class_map, pfc_enable) = match self.classes() {
             1 => (0x1111_1111, 0xff),
@@ -83,11 +104,11 @@ impl Capacity {
             ("max_frame", max_frame as u32),
             ("class_map", class_map),
             ("pfc_enable", pfc_enable),
-            ("pool_size", pool),
-            ("reserve", reserve),
+            ("pool_size", pool as u32),
+            ("reserve", reserve as u32),
             ("headroom", class_bytes.min((until_the_peer_stops(max_frame) + 2 * max_frame) as u32)),
-            ("ecn_kmin", port.ecn_kmin.min(kmax / 2)),
-            ("ecn_kmax", kmax),
+            ("ecn_kmin", kmin as u32),
+            ("ecn_kmax", kmax as u32),
         ])
     }
 }

@@ -361,9 +361,9 @@ mod tests {
     fn the_smallest_capacity_honours_its_settings_and_half_of_it_does_not() {
         let settings = star(17, 4 << 20);
         let capacity = settings.capacity().unwrap();
-        assert_eq!((capacity.store_words(), capacity.is_for_simulation_only()), (32_768, true));
+        assert_eq!((capacity.store_words(), capacity.is_for_simulation_only()), (16_384, true));
         assert!(settings.writes(&capacity).is_ok());
-        assert!(settings.writes(&capacity.with_class_words(16_000).unwrap()).is_err());
+        assert!(settings.writes(&capacity.with_class_words(7000).unwrap()).is_err());
     }
 
     #[test]

@@ -166,8 +166,9 @@ fn keeps_order(seed: u64) -> u32 {
     settings.clock_hertz = if seed.is_multiple_of(3) { 200_000_000 } else { Cycles::HERTZ };
     let (mut rig, packets) = (Rig::sized(&Capacity::default(), &settings), messages(random));
     // That is faster than they cross, so they come in bursts.
-    for burst in packets.chunks(30) {
-        burst.iter().for_each(|(roce, _)| rig.give_roce(0, *roce));
+    let mut bursts = packets.chunks(36);
+    while bursts.len() > 0 || rig.node.macs[0].backlog() > 0 {
+        bursts.next().into_iter().flatten().for_each(|(roce, _)| rig.give_roce(0, *roce));
         rig.give(random.random_range(1..4), &pause(DATA, random.random_range(0..150)), 1);
         rig.run(100);
     }

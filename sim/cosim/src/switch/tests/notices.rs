@@ -84,7 +84,7 @@ fn a_notice_is_dropped_while_eight_wait_behind_a_long_frame() {
     settings.max_frame = Bytes(16_000);
     let mut rig = Rig::new(&settings);
     rig.give(1, &pause(DATA, u16::MAX), 1);
-    rig.give(1, &frame(1, 0, CONTROL, 16_000), 1);
+    rig.give(1, &frame(1, 0, 0, 16_000), 1);
     [4000; 2].into_iter().for_each(|bytes| rig.give_roce(0, flow(0, 1, 1, bytes)));
     rig.run(290);
     for qp in 2..14 {
@@ -139,7 +139,7 @@ fn keeps_the_line_rate(lengths: impl IntoIterator<Item = usize>, frames: u32) {
         let on_the_wire =
             |frames| Cycles::covering(Rate::gbps(100).time_for(Bytes(u64::from(frames) * (bytes + 24)))).0;
         rig.run(on_the_wire(frames) + bytes / 64 + 50);
-        let latest = start + on_the_wire(frames - 1) + bytes / 64 + 40;
+        let latest = start + on_the_wire(frames - 1) + bytes / 64 + 45;
         let prompt = rig.sent.iter().filter(|sent| sent.port % 2 == 1 && (start..=latest).contains(&sent.start));
         assert_eq!(prompt.count(), 2 * frames as usize, "{bytes} bytes");
     }

@@ -2,12 +2,13 @@
 `default_nettype none
 /* verilator lint_off UNUSED */
 
-// Parses Ethernet, a VLAN tag, IPv4, UDP, BTH, AETH, a notice and PFC; its twin is `weir_model::classify`.
+// Parses Ethernet, a VLAN tag, IPv4, UDP, BTH, AETH, a notice and PFC; its twin is `weir_model::classify`. One
+// that is `for_switch` also parses IPv6 and ARP, as `weir_model::switch::classify` does.
 //
-// Counted from a frame's last beat at `rx`: `beat` follows by one cycle, and `summary`, `notice_body` and `pause`
-// by four. It takes a beat in each cycle, and never stalls. What is left of a frame after a reset is a frame of
-// its own.
-module weir_parser (
+// Counted from a frame's last beat at `rx`: `beat` follows by one cycle, `datagram` by two, and `summary`,
+// `notice_body` and `pause` by four. It takes a beat in each cycle, and never stalls. What is left of a frame
+// after a reset is a frame of its own.
+module weir_parser_parser_2 (
     // The clock.
     input  wire clock,
     // Synchronous and active high.
@@ -34,12 +35,25 @@ module weir_parser (
     output wire beat_tagged,
     output wire [63:0] beat_keep,
     output wire [511:0] beat_data,
+    // It is its frame's first.
+    output wire is_first,
+    // The start of that frame's datagram.
+    output wire datagram_ended,
+    output wire datagram_tagged,
+    output wire [2:0] datagram_tag_priority,
+    output wire datagram_is_ipv6,
+    output wire [367:0] datagram_head,
     // The headers of a received frame that has ended.
     output wire summary_valid,
     output wire [1:0] summary_integrity,
-    output wire [1:0] summary_kind,
+    output wire [2:0] summary_kind,
     output wire [14:0] summary_length,
     output wire summary_tagged,
+    output wire summary_is_ipv6,
+    // It is for many hosts: a multicast or a broadcast.
+    output wire summary_is_for_group,
+    // It asks for the owner of its `destination`: ARP, or a solicitation to IPv6's group for that address.
+    output wire summary_is_query,
     output wire [2:0] summary_priority,
     output wire [1:0] summary_ecn,
     output wire [15:0] summary_ip_length,
@@ -64,10 +78,11 @@ module weir_parser (
     localparam [1:0] INTEGRITY_GOOD = 2'd0;
     localparam [1:0] INTEGRITY_OVERSIZED = 2'd2;
     localparam [1:0] INTEGRITY_TRUNCATED = 2'd3;
-    localparam [1:0] KIND_IP = 2'd2;
-    localparam [1:0] KIND_OTHER = 2'd0;
-    localparam [1:0] KIND_PAUSE = 2'd1;
-    localparam [1:0] KIND_ROCE = 2'd3;
+    localparam [2:0] KIND_ARP = 3'd4;
+    localparam [2:0] KIND_IP = 3'd2;
+    localparam [2:0] KIND_OTHER = 3'd0;
+    localparam [2:0] KIND_PAUSE = 3'd1;
+    localparam [2:0] KIND_ROCE = 3'd3;
     localparam [47:0] MAC_CONTROL_ADDRESS = 48'h10000c28001;
 
     reg  rx_is_first;
@@ -78,9 +93,13 @@ module weir_parser (
     reg  [63:0] received_keep;
     reg  [511:0] received_data;
     reg  received_first;
-    reg  progress_tagged;
-    reg  [2:0] progress_tag_priority;
+    reg  received_second;
+    reg  [7:0] late_bth_opcode;
+    reg  [2:0] late_bth_tokens;
+    reg  [23:0] late_bth_qpn;
     reg  progress_is_ip;
+    reg  progress_is_arp;
+    reg  progress_has_ports;
     reg  progress_is_pause;
     reg  [7:0] progress_pause_priorities;
     reg  [127:0] progress_pause_times;
@@ -88,12 +107,18 @@ module weir_parser (
     reg  [7:0] progress_full_beats;
     reg  [6:0] progress_last_bytes;
     reg  body_ended;
+    reg  body_tagged;
+    reg  [2:0] body_tag_priority;
+    reg  body_is_ipv6;
     reg  [367:0] body_head;
     reg  fields_valid;
     reg  [1:0] fields_integrity;
-    reg  [1:0] fields_kind;
+    reg  [2:0] fields_kind;
     reg  [14:0] fields_length;
     reg  fields_tagged;
+    reg  fields_is_ipv6;
+    reg  fields_is_for_group;
+    reg  fields_is_query;
     reg  [2:0] fields_priority;
     reg  [1:0] fields_ecn;
     reg  [15:0] fields_ip_length;
@@ -110,9 +135,12 @@ module weir_parser (
     reg  [127:0] pause_fields_times;
     reg  checked_valid;
     reg  [1:0] checked_integrity;
-    reg  [1:0] checked_kind;
+    reg  [2:0] checked_kind;
     reg  [14:0] checked_length;
     reg  checked_tagged;
+    reg  checked_is_ipv6;
+    reg  checked_is_for_group;
+    reg  checked_is_query;
     reg  [2:0] checked_priority;
     reg  [1:0] checked_ecn;
     reg  [15:0] checked_ip_length;
@@ -135,9 +163,10 @@ module weir_parser (
     reg  is_runt;
     reg  has_no_bth;
     wire is_roce;
-    wire [15:0] ip_length;
-    reg  [16:0] ethernet_length;
+    reg  [15:0] ip_length;
+    reg  [16:0] headers_length;
     wire [17:0] after_ip;
+    reg  [23:0] ethertype;
     wire [6:0] keep_counter_count;
     wire [14:0] term_0;
 
@@ -147,11 +176,20 @@ module weir_parser (
     assign beat_tagged = received_tagged;
     assign beat_keep = received_keep;
     assign beat_data = received_data;
+    assign is_first = received_first;
+    assign datagram_ended = body_ended;
+    assign datagram_tagged = body_tagged;
+    assign datagram_tag_priority = body_tag_priority;
+    assign datagram_is_ipv6 = body_is_ipv6;
+    assign datagram_head = body_head;
     assign summary_valid = checked_valid;
     assign summary_integrity = checked_integrity;
     assign summary_kind = checked_kind;
     assign summary_length = checked_length;
     assign summary_tagged = checked_tagged;
+    assign summary_is_ipv6 = checked_is_ipv6;
+    assign summary_is_for_group = checked_is_for_group;
+    assign summary_is_query = checked_is_query;
     assign summary_priority = checked_priority;
     assign summary_ecn = checked_ecn;
     assign summary_ip_length = checked_ip_length;
@@ -170,13 +208,26 @@ module weir_parser (
     assign pause_times = checked_pause_times;
     assign is_roce = progress_is_ip && ((body_head[63:48] & 16'hff3f) == 16'd0) && (body_head[79:72] == 8'd17) &&
             (body_head[191:176] == 16'hb712);
-    assign ip_length = {body_head[23:16], body_head[31:24]};
     assign after_ip = {3'd0, fields_length} - {1'b0, ip_end};
     assign term_0 = {1'b0, max_frame} - fields_length;
 
     always @* begin
-        ethernet_length = 17'd14;
-        if (progress_tagged) ethernet_length = 17'd18;
+        ip_length = {body_head[23:16], body_head[31:24]};
+        if (body_is_ipv6) ip_length = {body_head[39:32], body_head[47:40]};
+    end
+
+    always @* begin
+        headers_length = 17'd14;
+        if (body_tagged) headers_length = 17'd18;
+        if (body_is_ipv6) begin
+            headers_length = 17'd54;
+            if (body_tagged) headers_length = 17'd58;
+        end
+    end
+
+    always @* begin
+        ethertype = received_data[119:96];
+        if (received_tagged) ethertype = received_data[151:128];
     end
 
     always @(posedge clock) begin
@@ -217,21 +268,41 @@ module weir_parser (
     end
 
     always @(posedge clock) begin
-        if (received_first) begin
-            if (received_tagged) progress_tagged <= 1'b1;
-            else progress_tagged <= 1'b0;
+        if (received_valid) received_second <= received_first && !received_last;
+        if (reset) received_second <= 1'b0;
+    end
+
+    always @(posedge clock) begin
+        if (received_first) late_bth_opcode <= received_data[503:496];
+        if (received_valid && received_second) begin
+            if (received_tagged) late_bth_opcode <= received_data[23:16];
         end
     end
 
     always @(posedge clock) begin
-        if (received_first) progress_tag_priority <= received_data[119:117];
+        if (received_valid && received_second) begin
+            late_bth_tokens <= received_data[18:16];
+            if (received_tagged) late_bth_tokens <= received_data[50:48];
+        end
     end
 
     always @(posedge clock) begin
-        if (received_first) begin
-            if (received_tagged) progress_is_ip <= received_data[151:128] == 24'h450008;
-            else progress_is_ip <= received_data[119:96] == 24'h450008;
+        if (received_valid && received_second) begin
+            late_bth_qpn <= received_data[47:24];
+            if (received_tagged) late_bth_qpn <= received_data[79:56];
         end
+    end
+
+    always @(posedge clock) begin
+        if (received_first) progress_is_ip <= ethertype == 24'h450008;
+    end
+
+    always @(posedge clock) begin
+        if (received_first) progress_is_arp <= (ethertype & 24'hffff) == 24'h608;
+    end
+
+    always @(posedge clock) begin
+        if (received_first) progress_has_ports <= !received_tagged || received_keep[61];
     end
 
     always @(posedge clock) begin
@@ -268,9 +339,21 @@ module weir_parser (
     end
 
     always @(posedge clock) begin
+        if (received_first) body_tagged <= received_tagged;
+    end
+
+    always @(posedge clock) begin
+        if (received_first) body_tag_priority <= received_data[119:117];
+    end
+
+    always @(posedge clock) begin
+        if (received_first) body_is_ipv6 <= (ethertype & 24'hf0ffff) == 24'h60dd86;
+    end
+
+    always @(posedge clock) begin
         if (received_first) begin
+            body_head <= received_data[479:112];
             if (received_tagged) body_head <= received_data[511:144];
-            else body_head <= received_data[479:112];
         end
     end
 
@@ -292,6 +375,12 @@ module weir_parser (
             else if (progress_is_ip) fields_kind <= KIND_IP;
             else if (progress_is_pause) fields_kind <= KIND_PAUSE;
             else fields_kind <= KIND_OTHER;
+            if (progress_is_arp && (body_head[47:16] == 32'h4060008)) fields_kind <= KIND_ARP;
+            if (body_is_ipv6) begin
+                fields_kind <= KIND_IP;
+                if (progress_has_ports && (body_head[55:48] == 8'd17) && (body_head[351:336] == 16'hb712)) fields_kind
+                        <= KIND_ROCE;
+            end
         end
     end
 
@@ -300,18 +389,39 @@ module weir_parser (
     end
 
     always @(posedge clock) begin
-        if (body_ended) fields_tagged <= progress_tagged;
+        if (body_ended) fields_tagged <= body_tagged;
+    end
+
+    always @(posedge clock) begin
+        if (body_ended) fields_is_ipv6 <= body_is_ipv6;
+    end
+
+    always @(posedge clock) begin
+        if (body_ended) begin
+            fields_is_for_group <= progress_is_ip && (&body_head[135:133]);
+            if (body_is_ipv6) fields_is_for_group <= &body_head[199:192];
+        end
+    end
+
+    always @(posedge clock) begin
+        if (body_ended) begin
+            fields_is_query <= progress_is_arp;
+            if (body_is_ipv6) fields_is_query <= (body_head[207:192] == 16'h2ff) && (body_head[295:280] == 16'hff01);
+        end
     end
 
     always @(posedge clock) begin
         if (body_ended) begin
             fields_priority <= body_head[15:13];
-            if (progress_tagged) fields_priority <= progress_tag_priority;
+            if (body_tagged) fields_priority <= body_tag_priority;
         end
     end
 
     always @(posedge clock) begin
-        if (body_ended) fields_ecn <= body_head[9:8];
+        if (body_ended) begin
+            fields_ecn <= body_head[9:8];
+            if (body_is_ipv6) fields_ecn <= body_head[13:12];
+        end
     end
 
     always @(posedge clock) begin
@@ -319,27 +429,46 @@ module weir_parser (
     end
 
     always @(posedge clock) begin
-        if (body_ended) fields_source <= body_head[127:96];
+        if (body_ended) begin
+            fields_source <= body_head[127:96];
+            if (body_is_ipv6) fields_source <= body_head[191:160];
+        end
     end
 
     always @(posedge clock) begin
-        if (body_ended) fields_destination <= body_head[159:128];
+        if (body_ended) begin
+            fields_destination <= body_head[159:128];
+            if (progress_is_arp) fields_destination <= body_head[223:192];
+            if (body_is_ipv6) fields_destination <= body_head[319:288];
+        end
     end
 
     always @(posedge clock) begin
-        if (body_ended) fields_source_port <= body_head[175:160];
+        if (body_ended) begin
+            fields_source_port <= body_head[175:160];
+            if (body_is_ipv6) fields_source_port <= body_head[335:320];
+        end
     end
 
     always @(posedge clock) begin
-        if (body_ended) fields_opcode <= body_head[231:224];
+        if (body_ended) begin
+            fields_opcode <= body_head[231:224];
+            if (body_is_ipv6) fields_opcode <= late_bth_opcode;
+        end
     end
 
     always @(posedge clock) begin
-        if (body_ended) fields_tokens <= body_head[258:256];
+        if (body_ended) begin
+            fields_tokens <= body_head[258:256];
+            if (body_is_ipv6) fields_tokens <= late_bth_tokens;
+        end
     end
 
     always @(posedge clock) begin
-        if (body_ended) fields_qpn <= body_head[287:264];
+        if (body_ended) begin
+            fields_qpn <= body_head[287:264];
+            if (body_is_ipv6) fields_qpn <= late_bth_qpn;
+        end
     end
 
     always @(posedge clock) begin
@@ -386,6 +515,18 @@ module weir_parser (
 
     always @(posedge clock) begin
         if (fields_valid) checked_tagged <= fields_tagged;
+    end
+
+    always @(posedge clock) begin
+        if (fields_valid) checked_is_ipv6 <= fields_is_ipv6;
+    end
+
+    always @(posedge clock) begin
+        if (fields_valid) checked_is_for_group <= fields_is_for_group;
+    end
+
+    always @(posedge clock) begin
+        if (fields_valid) checked_is_query <= fields_is_query;
     end
 
     always @(posedge clock) begin
@@ -490,7 +631,7 @@ module weir_parser (
     always @(posedge clock) begin
         if (body_ended) begin
             ip_end <= 17'd0;
-            if (progress_is_ip) ip_end <= {1'b0, ip_length} + ethernet_length;
+            if (progress_is_ip || body_is_ipv6) ip_end <= {1'b0, ip_length} + headers_length;
         end
     end
 
@@ -499,7 +640,10 @@ module weir_parser (
     end
 
     always @(posedge clock) begin
-        if (body_ended) has_no_bth <= ip_length < 16'd44;
+        if (body_ended) begin
+            has_no_bth <= ip_length < 16'd44;
+            if (body_is_ipv6) has_no_bth <= ip_length < 16'd24;
+        end
     end
 
     weir_keep_counter u_keep_counter (
@@ -515,9 +659,13 @@ module weir_parser (
     initial received_keep = 64'd0;
     initial received_data = 512'd0;
     initial received_first = 1'b0;
-    initial progress_tagged = 1'b0;
-    initial progress_tag_priority = 3'd0;
+    initial received_second = 1'b0;
+    initial late_bth_opcode = 8'd0;
+    initial late_bth_tokens = 3'd0;
+    initial late_bth_qpn = 24'd0;
     initial progress_is_ip = 1'b0;
+    initial progress_is_arp = 1'b0;
+    initial progress_has_ports = 1'b0;
     initial progress_is_pause = 1'b0;
     initial progress_pause_priorities = 8'd0;
     initial progress_pause_times = 128'd0;
@@ -525,12 +673,18 @@ module weir_parser (
     initial progress_full_beats = 8'd0;
     initial progress_last_bytes = 7'd0;
     initial body_ended = 1'b0;
+    initial body_tagged = 1'b0;
+    initial body_tag_priority = 3'd0;
+    initial body_is_ipv6 = 1'b0;
     initial body_head = 368'd0;
     initial fields_valid = 1'b0;
     initial fields_integrity = 2'd0;
-    initial fields_kind = 2'd0;
+    initial fields_kind = 3'd0;
     initial fields_length = 15'd0;
     initial fields_tagged = 1'b0;
+    initial fields_is_ipv6 = 1'b0;
+    initial fields_is_for_group = 1'b0;
+    initial fields_is_query = 1'b0;
     initial fields_priority = 3'd0;
     initial fields_ecn = 2'd0;
     initial fields_ip_length = 16'd0;
@@ -547,9 +701,12 @@ module weir_parser (
     initial pause_fields_times = 128'd0;
     initial checked_valid = 1'b0;
     initial checked_integrity = 2'd0;
-    initial checked_kind = 2'd0;
+    initial checked_kind = 3'd0;
     initial checked_length = 15'd0;
     initial checked_tagged = 1'b0;
+    initial checked_is_ipv6 = 1'b0;
+    initial checked_is_for_group = 1'b0;
+    initial checked_is_query = 1'b0;
     initial checked_priority = 3'd0;
     initial checked_ecn = 2'd0;
     initial checked_ip_length = 16'd0;

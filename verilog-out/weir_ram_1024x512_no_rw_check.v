@@ -5,26 +5,26 @@
 // A memory with one read and one write port. A word read appears in the next cycle and stays until the next read; a
 // word that is read while it is written gives its old value, or with `no_rw_check`, where that is never used,
 // any value. An unwritten word is undefined.
-module weir_ram_512x201 (
+module weir_ram_1024x512_no_rw_check (
     // The clock.
     input  wire clock,
     // Reads a word.
     input  wire read,
     // Where to read.
-    input  wire [8:0] read_address,
+    input  wire [10:0] read_address,
     // The word that was read last.
-    output reg  [200:0] read_data,
+    output reg  [511:0] read_data,
     // Writes a word.
     input  wire write,
     // Where to write.
-    input  wire [8:0] write_address,
+    input  wire [10:0] write_address,
     // What to write.
-    input  wire [200:0] write_data
+    input  wire [511:0] write_data
 );
 
-    (* ram_style = "block" *) reg [200:0] words [0:511];
-    always @(posedge clock) if (write) words[write_address[8:0]] <= write_data;
-    always @(posedge clock) if (read) read_data <= words[read_address[8:0]];
+    (* no_rw_check *) (* ram_style = "block" *) reg [511:0] words [0:1023];
+    always @(posedge clock) if (write) words[write_address[9:0]] <= write_data;
+    always @(posedge clock) if (read) read_data <= words[read_address[9:0]];
 
 endmodule
 

@@ -5,7 +5,7 @@
 // Is `active` during reset, and then for one cycle at each of `depth` addresses, at most 32,768.
 //
 // Each large block has its own, since one walk could not reach the whole core within a cycle.
-module weir_clearer_32 (
+module weir_clearer_128 (
     // The clock.
     input  wire clock,
     // Synchronous and active high.
@@ -16,7 +16,7 @@ module weir_clearer_32 (
 );
 
     localparam [15:0] FIRST = 16'hfffe;
-    localparam [15:0] LAST = 16'd31;
+    localparam [15:0] LAST = 16'd127;
 
     reg  walk_active;
     reg  [15:0] walk_address;

@@ -3,24 +3,24 @@
 /* verilator lint_off UNUSED */
 
 // A small memory that is read without a clock. An unwritten word is undefined.
-module weir_lut_ram_256x19 (
+module weir_lut_ram_16x18 (
     // The clock.
     input  wire clock,
     // Where to read.
     input  wire [7:0] read_address,
     // The word there.
-    output reg  [18:0] read_data,
+    output reg  [17:0] read_data,
     // Writes a word.
     input  wire write,
     // Where to write.
     input  wire [7:0] write_address,
     // What to write.
-    input  wire [18:0] write_data
+    input  wire [17:0] write_data
 );
 
-    reg [18:0] words [0:255];
-    always @(posedge clock) if (write) words[write_address[7:0]] <= write_data;
-    wire [18:0] word = words[read_address[7:0]];
+    reg [17:0] words [0:15];
+    always @(posedge clock) if (write) words[write_address[3:0]] <= write_data;
+    wire [17:0] word = words[read_address[3:0]];
     always @* read_data = word;
 
 endmodule

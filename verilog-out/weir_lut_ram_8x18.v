@@ -3,24 +3,24 @@
 /* verilator lint_off UNUSED */
 
 // A small memory that is read without a clock. An unwritten word is undefined.
-module weir_lut_ram_8x15 (
+module weir_lut_ram_8x18 (
     // The clock.
     input  wire clock,
     // Where to read.
     input  wire [2:0] read_address,
     // The word there.
-    output reg  [14:0] read_data,
+    output reg  [17:0] read_data,
     // Writes a word.
     input  wire write,
     // Where to write.
     input  wire [2:0] write_address,
     // What to write.
-    input  wire [14:0] write_data
+    input  wire [17:0] write_data
 );
 
-    reg [14:0] words [0:7];
+    reg [17:0] words [0:7];
     always @(posedge clock) if (write) words[write_address[2:0]] <= write_data;
-    wire [14:0] word = words[read_address[2:0]];
+    wire [17:0] word = words[read_address[2:0]];
     always @* read_data = word;
 
 endmodule

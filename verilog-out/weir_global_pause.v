@@ -6,27 +6,17 @@
 //
 // `is_pause` comes with the frame's `summary`, and `paused` two cycles later. As under PFC, a pause may be up to
 // one `quantum` short. It never stalls.
-module weir_nic_global_pause (
+module weir_global_pause (
     // The clock.
     input  wire clock,
     // Synchronous and active high.
     input  wire reset,
-    // The port's registers.
-    input  wire [25:0] port_clock_period,
-    input  wire [16:0] port_line_rate,
-    input  wire [15:0] port_mac_high,
-    input  wire [31:0] port_mac_low,
-    input  wire [31:0] port_ip_address,
-    input  wire [23:0] port_qpn_base,
-    input  wire [14:0] port_qp_count,
-    input  wire [13:0] port_max_frame,
-    input  wire [7:0] port_pfc_enable,
-    input  wire [13:0] port_watch_qp,
-    input  wire port_global_pause_enable,
-    input  wire [31:0] port_ipv6_address_0,
-    input  wire [31:0] port_ipv6_address_1,
-    input  wire [31:0] port_ipv6_address_2,
-    input  wire [31:0] port_ipv6_address_3,
+    // The port obeys.
+    input  wire enabled,
+    // The first two bytes of its address.
+    input  wire [15:0] mac_high,
+    // The last four.
+    input  wire [31:0] mac_low,
     // High for one cycle in each pause quantum.
     input  wire quantum,
     // The received beat.
@@ -42,9 +32,14 @@ module weir_nic_global_pause (
     // The headers of a received frame that has ended.
     input  wire summary_valid,
     input  wire [1:0] summary_integrity,
-    input  wire [1:0] summary_kind,
+    input  wire [2:0] summary_kind,
     input  wire [14:0] summary_length,
     input  wire summary_tagged,
+    input  wire summary_is_ipv6,
+    // It is for many hosts: a multicast or a broadcast.
+    input  wire summary_is_for_group,
+    // It asks for the owner of its `destination`: ARP, or a solicitation to IPv6's group for that address.
+    input  wire summary_is_query,
     input  wire [2:0] summary_priority,
     input  wire [1:0] summary_ecn,
     input  wire [15:0] summary_ip_length,
@@ -79,7 +74,7 @@ module weir_nic_global_pause (
     assign is_pause = checked_is_pause;
     assign paused = running;
     assign destination = beat_data[47:0];
-    assign own_address = {port_mac_high, port_mac_low};
+    assign own_address = {mac_high, mac_low};
 
     always @(posedge clock) begin
         if (beat_valid && at_first) found_is_pause <= (beat_data[127:96] == 32'h1000888) && ((destination ==
@@ -106,7 +101,7 @@ module weir_nic_global_pause (
     end
 
     always @(posedge clock) begin
-        running <= (|left) && port_global_pause_enable;
+        running <= (|left) && enabled;
         if (reset) running <= 1'b0;
     end
 

@@ -3,7 +3,7 @@
 /* verilator lint_off UNUSED */
 
 // Gives `early` back as `late` a fixed number of cycles later. A reset fills it with defaults.
-module weir_delay_24bit (
+module weir_delay_24bit_windows (
     // The clock.
     input  wire clock,
     // Synchronous and active high.

@@ -5,26 +5,26 @@
 // A memory with one read and one write port. A word read appears in the next cycle and stays until the next read; a
 // word that is read while it is written gives its old value, or with `no_rw_check`, where that is never used,
 // any value. An unwritten word is undefined.
-module weir_ram_4096x536 (
+module weir_ram_2048x18_no_rw_check (
     // The clock.
     input  wire clock,
     // Reads a word.
     input  wire read,
     // Where to read.
-    input  wire [18:0] read_address,
+    input  wire [17:0] read_address,
     // The word that was read last.
-    output reg  [535:0] read_data,
+    output reg  [17:0] read_data,
     // Writes a word.
     input  wire write,
     // Where to write.
-    input  wire [18:0] write_address,
+    input  wire [17:0] write_address,
     // What to write.
-    input  wire [535:0] write_data
+    input  wire [17:0] write_data
 );
 
-    (* ram_style = "block" *) reg [535:0] words [0:4095];
-    always @(posedge clock) if (write) words[write_address[11:0]] <= write_data;
-    always @(posedge clock) if (read) read_data <= words[read_address[11:0]];
+    (* no_rw_check *) (* ram_style = "block" *) reg [17:0] words [0:2047];
+    always @(posedge clock) if (write) words[write_address[10:0]] <= write_data;
+    always @(posedge clock) if (read) read_data <= words[read_address[10:0]];
 
 endmodule
 
