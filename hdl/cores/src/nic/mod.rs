@@ -102,7 +102,7 @@ new_block! {
     /// | A frame's last beat | `commit_frame` | 9 |
     /// | A data frame's last beat | its request on `commit_senders` | 17 |
     /// | A notice's or a count's last beat | its event on `commit_event` | 15 or 16 |
-    /// | A count on `commit_senders`, or the end of the one before | its first beat, on an idle port | at most 50 |
+    /// | A count on `commit_senders`, or the end of the one before | its first beat, on an idle port | at most 50, and up to 8 more with IPv6 |
     pub struct Nic(qps: usize, algorithms: &Algorithms, attach: Attach) {
         /// The one clock.
         pub clock: Signal<In, Clock>,

@@ -387,7 +387,7 @@ impl Lockstep {
                 self.skips.last_event = cycle.now;
             }
         }
-        self.transmit.check(cycle, &self.pauses, sent, self.pacer.answers_pile_up())?;
+        self.transmit.check(cycle, &self.pauses, sent, self.pacer.answers_pile_up(), self.receive.last_ipv6_query)?;
         if self.pacer.is_busy(cycle.now) || self.shell.is_busy() || self.transmit.holds_any() || self.pauses.active {
             self.skips.last_event = cycle.now;
         }

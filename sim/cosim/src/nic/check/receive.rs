@@ -37,6 +37,13 @@ pub(super) struct Arrival {
     pub syndrome: u8,
 }
 
+/// What the directory is asked about a frame.
+#[derive(Clone, Copy, PartialEq)]
+enum Query {
+    Ipv4,
+    Ipv6,
+}
+
 struct Expected {
     /// If its QP is known, and it comes from that QP's peer.
     fate: Fate,
@@ -44,11 +51,14 @@ struct Expected {
     link_quanta: Option<u16>,
     bytes: u32,
     reth_length: u32,
+    query: Option<Query>,
 }
 
 pub(super) struct ReceiveCheck {
     /// Otherwise the core needs no frame's QP, and passes all RoCEv2.
     pub finds_qps: bool,
+    /// The commit of the last frame for which the directory was asked about an IPv6 source.
+    pub last_ipv6_query: Option<u64>,
     commit: FrameCommit,
     input: Beats,
     /// The in-line core's is checked apart.
@@ -62,6 +72,7 @@ impl ReceiveCheck {
     pub(super) fn new(bench: &Bench, is_inline: bool) -> Result<Self, Error> {
         Ok(Self {
             finds_qps: true,
+            last_ipv6_query: None,
             commit: FrameCommit::new(bench, "commit_frame")?,
             input: Beats::new(bench, "s_axis_rx")?,
             tap: (!is_inline).then(|| Beats::new(bench, "m_axis_rx")).transpose()?,
@@ -95,7 +106,8 @@ impl ReceiveCheck {
             _ => Fate::Passed,
         };
         let (bytes, reth_length) = (frame.len() as u32, reth_length(frame, &summary));
-        self.arriving.push_back(Expected { fate, summary, link_quanta, bytes, reth_length });
+        let query = query(frame, summary.tagged);
+        self.arriving.push_back(Expected { fate, summary, link_quanta, bytes, reth_length, query });
     }
 
     /// Notes a frame's last beat, and returns its times if it is a PFC or a PAUSE frame.
@@ -129,13 +141,16 @@ impl ReceiveCheck {
         peers: &mut DirectoryCheck,
     ) -> Result<Option<Arrival>, Error> {
         let bench = cycle.bench;
-        let Some(Expected { fate, summary, link_quanta, bytes, reth_length }) = self.parsing.due(cycle.now) else {
+        let Some(Expected { fate, summary, link_quanta, bytes, reth_length, query }) = self.parsing.due(cycle.now)
+        else {
             return cycle.checker.same("a frame", Fate::None, cycle.choice(self.commit.fate)?).map(|()| None);
         };
         numbers.was_read();
-        // The core asks the directory before it knows whether the frame is good.
-        if matches!(Opcode(summary.opcode), Opcode::NOTICE | Opcode::COUNT) && bytes > 64 {
+        if query.is_some() {
             peers.was_read();
+        }
+        if query == Some(Query::Ipv6) {
+            self.last_ipv6_query = Some(cycle.now);
         }
         let (port, listed) = (&cycle.setup.port, numbers.find(Peer::local(summary.qpn)));
         let qp = listed.map_or(summary.qpn.wrapping_sub(port.qpn_base) & 0xff_ffff, u32::from);
@@ -175,6 +190,14 @@ impl ReceiveCheck {
             syndrome: summary.syndrome,
         }))
     }
+}
+
+/// The core asks before it knows whether the frame is good, so only a second beat, the EtherType's top bit and the
+/// place of the opcode count.
+fn query(frame: &[u8], tagged: bool) -> Option<Query> {
+    let (frame, ip) = ((frame.len() > 64).then_some(frame)?, len::ETHERNET + if tagged { len::VLAN } else { 0 });
+    let (query, ip_header) = if frame[ip - 2] >> 7 == 1 { (Query::Ipv6, len::IPV6) } else { (Query::Ipv4, len::IPV4) };
+    matches!(Opcode(*frame.get(ip + ip_header + len::UDP)?), Opcode::NOTICE | Opcode::COUNT).then_some(query)
 }
 
 /// What stands at the place of a RETH's length, if the frame is long enough for that with or without a tag.

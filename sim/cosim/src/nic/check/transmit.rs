@@ -19,6 +19,9 @@ const START: u64 = 24;
 /// The cycles that a frame over IPv6 takes longer to build: one for each word more.
 const LONGER_HEADER: u64 = 5;
 
+/// The most cycles for which the checks of IPv6 sources may keep a control frame from being begun.
+const HELD: u64 = 3;
+
 /// The cycles that the division of a count may take, once it is the next.
 const DIVISION: u64 = 26;
 
@@ -177,6 +180,7 @@ impl TransmitCheck {
         pauses: &Pauses,
         sent: Option<&[u8]>,
         answers_pile_up: bool,
+        last_ipv6_query: Option<u64>,
     ) -> Result<(), Error> {
         let bench = cycle.bench;
         let offering = bench.get_bit(self.port.tvalid);
@@ -199,6 +203,8 @@ impl TransmitCheck {
         self.control_waited = if control_waits { self.control_waited + u64::from(moving) } else { 0 };
         let is_ipv6 = self.cnps.next_is_ipv6() || self.counts.next_is_ipv6();
         let most = START + if is_ipv6 { LONGER_HEADER } else { 0 };
+        let may_be_held = last_ipv6_query.is_some_and(|query| cycle.now <= query + most + HELD);
+        let most = most + if may_be_held && control_waits { HELD } else { 0 };
         if offering {
             self.idle_cycles = 0;
             let control_was_overdue = self.control_waited > most + self.lookahead();
