@@ -231,7 +231,7 @@ PROOFS = {
         "weir_switch_admission",
         ["u_accounts_0"],
         2,
-        Fault("u_accounts_0", r"if \(headroom\[31\]\) balance_headroom <= 32'd0;", "", "never_underflows"),
+        Fault("u_accounts_0", r"if \(\|\(headroom & SIGN\)\) balance_headroom <= 32'd0;", "", "never_underflows"),
     ),
     "storage": Proof(
         "weir_switch_admission",

@@ -11,11 +11,11 @@ wire [31:0] change = admitted ? arrived - released : -released;
 reg [31:0] stored = 0;
 always @(posedge clock) stored <= reset ? 0 : stored + change;
 always @* begin
-    // Only stored bytes leave, and no store holds 1 GiB.
-    assume (released <= stored && stored < 1 << 30);
+    // Only stored bytes leave, and a class has no more than its storage and the windows hold.
+    assume (released <= stored && stored + arrived <= `ACCOUNT.USED_BITS);
 
     is_exact: assert (`ACCOUNT.balance_total == stored);
-    never_underflows: assert (`ACCOUNT.balance_held[31] == 0 && `ACCOUNT.balance_headroom[31] == 0 && shares_0[31] == 0);
+    never_underflows: assert (`ACCOUNT.balance_held <= stored && `ACCOUNT.balance_headroom <= stored && shares_0 <= `ACCOUNT.USED_BITS);
     adds_up: assert (`ACCOUNT.balance_held + `ACCOUNT.balance_headroom == `ACCOUNT.balance_total);
     drains_past_headroom: cover (`ACCOUNT.balance_headroom != 0 && released > `ACCOUNT.balance_headroom);
 end

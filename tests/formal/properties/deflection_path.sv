@@ -8,8 +8,8 @@ wire is_last = opcode == 2 || opcode == 3 || opcode == 8 || opcode == 9 || opcod
 wire is_only = opcode == 4 || opcode == 5 || opcode == 10 || opcode == 11 || opcode == 23;
 
 wire [43:0] headers;
-delay #(44, 5) lookup (clock, 1'b0, {
-    parser_summary_destination[15:0], parser_summary_qpn, parser_summary_tokens != 0,
+delay #(44, 5) lookup (clock, reset, {
+    6'd0, parser_summary_destination[9:0], parser_summary_qpn, parser_summary_tokens != 0,
     parser_summary_kind == u_deflector.KIND_ROCE && (is_first || is_middle || is_last || is_only),
     is_first || is_only, is_last || is_only
 }, headers);

@@ -65,7 +65,7 @@ impl Logic for FreeList {
 
         self.ring.write.next = self.give.val();
         self.ring.write_address.next = write_at;
-        self.ring.write_data.next = self.given.val();
+        self.ring.write_data.next = self.given.val() & last_cell;
         if self.give.val() {
             self.write_at.d.next = (write_at + 1) & last_cell;
         }
@@ -83,7 +83,7 @@ impl Logic for FreeList {
         }
         self.ahead.reset.next = self.reset.val();
         self.ahead.push.next = self.arriving.q.val();
-        self.ahead.entry.next = self.ring.read_data.val();
+        self.ahead.entry.next = self.ring.read_data.val() & last_cell;
         if self.is_fresh.q.val() {
             self.ahead.entry.next = self.fresh.q.val();
         }

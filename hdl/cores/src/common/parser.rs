@@ -315,7 +315,8 @@ impl Logic for Parser {
                 self.ip_end.d.next = bit_cast::<IP_END_BITS, _>(self.ip_length.val()) + self.headers_length.val();
             }
             self.is_runt.d.next = !progress.full_beats.any() && progress.last_bytes < length::MIN_FRAME;
-            self.has_no_bth.d.next = self.ip_length.val() < length::IPV4 + length::MIN_UDP;
+            self.has_no_bth.d.next = body.head.get_bits::<8>(ipv4::LENGTH) == 0
+ && body.head.get_bits::<8>(ipv4::LENGTH + 8) < length::IPV4 + length::MIN_UDP;
             self.fields.d.next.tagged = body.tagged;
             self.fields.d.next.priority = body.head.get_bits::<PRIORITY_BITS>(ipv4::PRIORITY);
             if body.tagged {
@@ -356,7 +357,8 @@ impl Logic for Parser {
                 self.fields.d.next.is_for_group = body.head.get_bits::<8>(ipv6::DESTINATION).all();
                 self.fields.d.next.is_query = body.head.get_bits::<16>(ipv6::DESTINATION) == wire::LINK_MULTICAST
                     && body.head.get_bits::<16>(ipv6::DESTINATION + 88) == wire::SOLICITED;
-                self.has_no_bth.d.next = self.ip_length.val() < length::MIN_UDP;
+                self.has_no_bth.d.next = body.head.get_bits::<8>(ipv6::PAYLOAD_LENGTH) == 0
+ && body.head.get_bits::<8>(ipv6::PAYLOAD_LENGTH + 8) < length::MIN_UDP;
                 self.fields.d.next.ecn = body.head.get_bits::<2>(ipv6::ECN);
                 self.fields.d.next.source = body.head.get_bits::<IPV4_BITS>(ipv6::SOURCE + LOW_WORD);
                 self.fields.d.next.destination = body.head.get_bits::<IPV4_BITS>(ipv6::DESTINATION + LOW_WORD);

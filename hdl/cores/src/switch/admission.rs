@@ -1,6 +1,6 @@
 //! Whether an input keeps a frame, and whom it pauses.
 
-use super::account::Account;
+use super::account::{Account, account_limit};
 use super::records::{Detour, FRAME_CELLS_BITS, Fate, FrameCells, Job, Transfer};
 use super::registers::PortRegisters;
 use super::storage::Start;
@@ -46,7 +46,7 @@ new_block! {
         /// The priorities that the neighbour should pause.
         pub pausing: Signal<Out, Priorities>,
         departed: Vec<TransferSum> = (0..capacity.classes()).map(|_| TransferSum::build(capacity.ports())).collect(),
-        accounts: Vec<Account> = several(capacity.classes()),
+        accounts: Vec<Account> = (0..capacity.classes()).map(|_| Account::build(account_limit(capacity))).collect(),
         lossless: Vec<DFF<bool>> = several(capacity.classes()),
         free_cells: Vec<DFF<Cells>> = several(capacity.classes() + 1),
         class_cells: Vec<Constant<Cells>> = (0..=capacity.classes())
@@ -61,7 +61,11 @@ new_block! {
         last_cell: Signal<Local, Cells>,
         refunded: Signal<Local, Cells>,
         refund: Signal<Local, FrameCells>,
-        threshold: DFF<PoolBytes>,
+        /// No account can reach a higher one than `highest`, so it stops there.
+        threshold: DFF<Bytes>,
+        highest: Constant<Bytes> = Constant::new((account_limit(capacity) - 1).to_bits()),
+        resume_threshold: DFF<Bytes>,
+        share: Signal<Local, Bytes>,
         has_margin: DFF<bool>,
         short: Signal<Local, Classes>,
         candidate: DFF<Job>,
@@ -77,7 +81,7 @@ new_block! {
 #[kernel]
 impl Logic for Admission {
     fn update(&mut self) {
-        dff_setup!(self, clock, threshold, has_margin, candidate, decision, wanted);
+        dff_setup!(self, clock, threshold, resume_threshold, has_margin, candidate, decision, wanted);
         let settings = self.settings.val();
         let routed = self.routed.val();
         let started = self.started.val();
@@ -85,7 +89,12 @@ impl Logic for Admission {
 
         self.decided.next = self.decision.q.val();
         self.pausing.next = self.wanted.q.val();
-        self.threshold.d.next = self.pool_free.val() >> settings.threshold_shift;
+        self.share.next = bit_cast::<BYTES_BITS, _>(self.pool_free.val() >> settings.threshold_shift);
+        self.threshold.d.next = self.share.val() & self.highest.val();
+        if (self.share.val() & !self.highest.val()).any() {
+            self.threshold.d.next = self.highest.val();
+        }
+        self.resume_threshold.d.next = self.share.val() - bit_cast::<BYTES_BITS, _>(settings.resume_offset);
         self.has_margin.d.next = self.pool_free.val().get_bits::<{ POOL_BITS - 14 }>(14).any();
         self.short.next = 0.into();
         for port in 0..self.shorts.len() {
@@ -119,7 +128,8 @@ impl Logic for Admission {
             self.accounts[class - 1].reset.next = self.reset.val();
             self.accounts[class - 1].settings.next = settings;
             self.accounts[class - 1].lossless.next = self.lossless[class - 1].q.val();
-            self.accounts[class - 1].threshold.next = bit_cast::<BYTES_BITS, _>(self.threshold.q.val());
+            self.accounts[class - 1].threshold.next = self.threshold.q.val();
+            self.accounts[class - 1].resume_threshold.next = self.resume_threshold.q.val();
             self.accounts[class - 1].arrives.next =
                 routed.valid && routed.fate == Fate::Forwarded && routed.class.index() == class;
             self.accounts[class - 1].harmless.next =

@@ -83,6 +83,8 @@ new_block! {
         /// The ports' numbers, highest first.
         downwards: Vec<Constant<PortNumber>> =
             (0..capacity.ports()).rev().map(|port| Constant::new(port.to_bits())).collect(),
+        /// A packet for a higher one has no route.
+        last_lid: Constant<Lid> = Constant::new((capacity.lids() - 1).to_bits()),
         opcodes: OpcodeDecoder = OpcodeDecoder::build(),
         entry: Signal<Local, Entry>,
         mask: Signal<Local, Bits<ENTRIES>>,
@@ -112,12 +114,12 @@ impl Logic for Deflector {
         let lookahead = self.lookahead.q.val();
 
         self.opcodes.opcode.next = summary.opcode;
-        self.routing.reset.next = false;
+        self.routing.reset.next = self.reset.val();
         self.routing.early.next.is_part = summary.kind == Kind::Roce && opcode.is_part && !opcode.is_response;
         self.routing.early.next.starts = opcode.starts;
         self.routing.early.next.ends = opcode.ends;
         self.routing.early.next.has_tokens = summary.tokens.any();
-        self.routing.early.next.lid = bit_cast::<LID_BITS, _>(summary.destination);
+        self.routing.early.next.lid = bit_cast::<LID_BITS, _>(summary.destination) & self.last_lid.val();
         self.routing.early.next.qpn = summary.qpn;
 
         // Look ahead. An entry that is not live takes the QP of the packet ahead, in case that one claims it.

@@ -5,7 +5,7 @@ use super::registers::PortRegisters;
 use super::transfer_sum::{Amount, TransferSum};
 use crate::common::prelude::*;
 use crate::common::{Multiplier, new_block, record, several};
-use weir_model::switch::Capacity;
+use weir_model::switch::{Capacity, WORD};
 
 record! {
     /// A draw, a cycle after it is taken.
@@ -58,6 +58,9 @@ new_block! {
         threshold: Signal<Local, Bytes>,
         arrived: Vec<TransferSum> = (0..capacity.classes()).map(|_| TransferSum::build(capacity.ports())).collect(),
         queued: Vec<DFF<Bytes>> = several(capacity.classes()),
+        /// The bits that a queue's length can have.
+        used_bits: Constant<Bytes> =
+            Constant::new(((capacity.ports() * capacity.store_words() * WORD).next_power_of_two() - 1).to_bits()),
         seed: DFF<Bits<32>>,
         reseeds: DFF<bool>,
         random: DFF<Bits<32>>,
@@ -129,7 +132,7 @@ impl Logic for Ecn {
             self.lengths[i].next = self.queued[i].q.val();
             self.queued[i].clock.next = self.clock.val();
             self.queued[i].d.next =
-                self.queued[i].q.val() + bit_cast::<BYTES_BITS, _>(self.joining.val().bytes) - self.leaving.val();
+                (self.queued[i].q.val() + bit_cast::<BYTES_BITS, _>(self.joining.val().bytes) - self.leaving.val()) & self.used_bits.val();
             if self.reset.val() {
                 self.queued[i].d.next = 0.into();
             }

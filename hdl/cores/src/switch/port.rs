@@ -103,7 +103,7 @@ new_block! {
         /// The load of each of this output's data classes.
         pub loads: Vec<Signal<Out, LinkLoad>> = several(capacity.classes()),
         /// Every output's loads: by data class, then by output.
-        pub all_loads: Vec<Signal<In, LinkLoad>> = several(capacity.classes() * capacity.ports()),
+        pub all_loads: Vec<Vec<Signal<In, LinkLoad>>> = (0..capacity.classes()).map(|_| several(capacity.ports())).collect(),
         parser: Parser = Parser::build(true),
         priority_map: PriorityMap,
         store: Store = Store::build(capacity),
@@ -283,15 +283,16 @@ impl Logic for Port {
         self.flow_table.summary.next = self.summary.val();
         self.flow_table.hash.next = self.lookup.flow_hash.val();
         self.flow_table.decided.next = job;
-        for queue in 0..self.all_loads.len() {
-            self.flow_table.loads[queue].next = self.all_loads[queue].val();
+        for class in 0..self.all_loads.len() {
+            for port in 0..self.arrivals.len() {
+                self.flow_table.loads[class][port].next = self.all_loads[class][port].val();
+            }
         }
         self.find.next = self.flow_table.find.val();
 
         self.headers.reset.next = self.reset.val();
         self.headers.beat.next = self.parser.beat.val();
         self.headers.is_first.next = self.parser.is_first.val();
-        self.headers.datagram.next = self.parser.datagram.val();
         self.headers.summary.next = self.summary.val();
         self.headers.decided.next = job.valid;
 

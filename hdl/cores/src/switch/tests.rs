@@ -79,12 +79,13 @@ fn an_account_fills_pauses_overflows_and_resumes() {
         lossless,
         harmless,
         threshold,
+        resume_threshold,
         arrives,
         bytes,
         released,
         storable,
     );
-    let script = "settings_reserve=100 settings_headroom=200 settings_resume_offset=50 lossless=1 storable=1
+    let script = "settings_reserve=100 settings_headroom=200 resume_threshold=150 lossless=1 storable=1
         threshold=200 arrives=1 bytes=100
 
 
@@ -101,7 +102,7 @@ fn an_account_fills_pauses_overflows_and_resumes() {
 
 
         ";
-    let design = Design::new("account", Account::default, inputs).unwrap();
+    let design = Design::new("account", || Account::build(1 << 18), inputs).unwrap();
     insta::assert_snapshot!(play(&design, &["fits", "shared", "paused"], script));
 }
 

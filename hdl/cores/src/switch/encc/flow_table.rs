@@ -67,7 +67,7 @@ new_block! {
         /// What each output tells of its flows.
         pub readings: Vec<Signal<In, Reading>> = several(capacity.ports()),
         /// Every output's loads: by data class, then by output.
-        pub loads: Vec<Signal<In, LinkLoad>> = several(capacity.ports() * capacity.classes()),
+        pub loads: Vec<Vec<Signal<In, LinkLoad>>> = (0..capacity.classes()).map(|_| several(capacity.ports())).collect(),
         /// A flow that is new in its output's period. Its `bytes` are the frame's whole words.
         pub find: Signal<Out, Transfer>,
         /// A notice that the law calls for.
@@ -84,17 +84,8 @@ new_block! {
         /// A slot's count a packet before it is due, and what a notice costs.
         before_due: DFF<Spacing>,
         cost: DFF<Spacing>,
-        /// The output below the class, for each of `loads`.
-        queues: Vec<Constant<Bits<{ CLASS_BITS + PORT_BITS }>>> = (1..=capacity.classes())
-            .flat_map(|class| (0..capacity.ports()).map(move |port| class << PORT_BITS | port))
-            .map(|queue| Constant::new(queue.to_bits()))
-            .collect(),
         acknowledge: Constant<BthOpcode> = Constant::new(Opcode::ACKNOWLEDGE.0.to_bits()),
-        queue: Signal<Local, Bits<{ CLASS_BITS + PORT_BITS }>>,
         reading: Signal<Local, Reading>,
-        chosen: Signal<Local, Reading>,
-        term: Signal<Local, LinkLoad>,
-        load: Signal<Local, LinkLoad>,
         is_first: Signal<Local, bool>,
         is_busy: Signal<Local, bool>,
         is_bottleneck: Signal<Local, bool>,
@@ -138,40 +129,23 @@ impl Logic for FlowTable {
         self.slots.address.next = self.admitting.late.val().key & 0x3ff;
         self.fetching.d.next = self.admitting.late.val();
 
-        // Read the output. Selecting by OR makes a tree, where a chain of multiplexers would grow with the ports.
+        // Read the output.
         self.sample.d.next.valid =
             fetching.valid && decided.valid && decided.fate == Fate::Forwarded && decided.class.any();
-        self.reading.next = self.readings[0].val();
-        self.chosen.next.elapsed = 0.into();
-        self.chosen.next.share = 0.into();
-        self.load.next = 0.into();
-        self.term.next = 0.into();
-        self.queue.next = placed_at::<{ CLASS_BITS + PORT_BITS }>(decided.class, PORT_BITS)
-            | bit_cast::<{ CLASS_BITS + PORT_BITS }, _>(decided.port);
+        self.reading.next = self.readings[decided.port.index()].val();
         if fetching.valid {
-            for i in 0..self.readings.len() {
-                self.reading.next = self.readings[i].val();
-                if decided.port.index() != i {
-                    self.reading.next.elapsed = 0.into();
-                    self.reading.next.share = 0.into();
+            self.sample.d.next.load = self.loads[0][decided.port.index()].val();
+            for class in 1..self.loads.len() {
+                if decided.class.index() == class + 1 {
+                    self.sample.d.next.load = self.loads[class][decided.port.index()].val();
                 }
-                self.chosen.next.elapsed = self.chosen.val().elapsed | self.reading.val().elapsed;
-                self.chosen.next.share = self.chosen.val().share | self.reading.val().share;
             }
-            for i in 0..self.loads.len() {
-                self.term.next = 0.into();
-                if self.queue.val() == self.queues[i].val() {
-                    self.term.next = self.loads[i].val();
-                }
-                self.load.next = self.load.val() | self.term.val();
-            }
-            self.sample.d.next.load = self.load.val();
             self.sample.d.next.port = decided.port;
             self.sample.d.next.length = decided.length;
             self.sample.d.next.tag = fetching.key.get_bits::<6>(10);
             self.sample.d.next.now = steps.now;
-            self.sample.d.next.elapsed = self.chosen.val().elapsed;
-            self.sample.d.next.share = self.chosen.val().share;
+            self.sample.d.next.elapsed = self.reading.val().elapsed;
+            self.sample.d.next.share = self.reading.val().share;
         }
 
         // Decide.

@@ -8,7 +8,7 @@ use crate::common::{Delay, Multiplier, new_block, several};
 use crate::switch::records::Transfer;
 use crate::switch::registers::PortRegisters;
 use weir_model::frame::Notice;
-use weir_model::switch::{Capacity, WORD};
+use weir_model::switch::Capacity;
 
 /// The bytes that an output sends in a step.
 const SAMPLE_BITS: usize = 22;
@@ -74,9 +74,6 @@ new_block! {
         turn: Delay<Class> = Delay::build(4),
         /// The loads, and then the utilisation.
         latest: Vec<DFF<LinkLoad>> = several(capacity.classes() + 1),
-        /// The bits that a queue's length can have.
-        used_bits: Constant<Bits<QUEUE_BITS>> =
-            Constant::new(((capacity.ports() * capacity.store_words() * WORD).next_power_of_two() - 1).to_bits()),
         halvings: Signal<Local, Bits<4>>,
         scaled: Signal<Local, Bits<SCALED_BITS>>,
         sum: Signal<Local, Bytes>,
@@ -144,7 +141,7 @@ impl Logic for Gauge {
         self.queue.d.next = 0.into();
         for i in 0..self.queues.len() {
             if steps.turn.index() == i {
-                self.queue.d.next = self.queues[i].val().get_bits::<QUEUE_BITS>(0) & self.used_bits.val();
+                self.queue.d.next = self.queues[i].val().get_bits::<QUEUE_BITS>(0);
             }
             self.loads[i].next = self.latest[i].q.val();
         }

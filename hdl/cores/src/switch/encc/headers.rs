@@ -1,12 +1,14 @@
 //! Keeps a frame's addresses until it is known whether it draws a notice.
 
-use super::{ADDRESSES_BITS, Link, Origin};
-use crate::common::layout::{ethernet, ipv6};
+use super::{ADDRESSES_BITS, Origin};
+use crate::common::layout::{IP, TAG, ethernet, ipv6};
 use crate::common::prelude::*;
-use crate::common::{Beat, Datagram, Delay, LutRam, Summary, new_block};
+use crate::common::{Beat, Delay, LutRam, Summary, new_block};
 
-/// At most 13 frames lie between the ring's two ends.
+/// At most 14 frames lie between the ring's two ends.
 const PLACE_BITS: usize = 4;
+/// Where the addresses lie without a tag.
+const ADDRESSES: usize = IP + ipv6::SOURCE;
 
 new_block! {
     /// A ring with an entry for each frame.
@@ -21,8 +23,6 @@ new_block! {
         pub beat: Signal<In, Beat>,
         /// It is its frame's first.
         pub is_first: Signal<In, bool>,
-        /// The start of that frame's datagram.
-        pub datagram: Signal<In, Datagram>,
         /// The headers of a received frame that has ended.
         pub summary: Signal<In, Summary>,
         /// The fate of the oldest frame is settled.
@@ -31,7 +31,6 @@ new_block! {
         pub origin: Signal<Out, Origin>,
         /// Its destination QP.
         pub qpn: Signal<Out, Qpn>,
-        link: DFF<Link>,
         ring: LutRam<Origin, PLACE_BITS>,
         write_at: DFF<Bits<PLACE_BITS>>,
         read_at: DFF<Bits<PLACE_BITS>>,
@@ -43,24 +42,25 @@ new_block! {
 #[kernel]
 impl Logic for Headers {
     fn update(&mut self) {
-        dff_setup!(self, clock, link, write_at, read_at);
+        dff_setup!(self, clock, write_at, read_at);
         clock!(self, clock, ring, reads, qpns);
         let beat = self.beat.val();
-        let datagram = self.datagram.val();
 
-        if self.is_first.val() {
-            self.link.d.next.dest_mac = beat.data.get_bits::<MAC_BITS>(ethernet::DESTINATION);
-            self.link.d.next.source_mac = beat.data.get_bits::<MAC_BITS>(ethernet::SOURCE);
-            self.link.d.next.tagged = beat.tagged;
-            self.link.d.next.tag = beat.data.get_bits::<16>(ethernet::TAG_CONTROL);
-        }
-
-        self.ring.write.next = datagram.ended;
+        self.ring.write.next = self.is_first.val();
         self.ring.write_address.next = self.write_at.q.val();
-        self.ring.write_data.next.addresses = datagram.head.get_bits::<ADDRESSES_BITS>(ipv6::SOURCE);
-        self.ring.write_data.next.link = self.link.q.val();
-        self.ring.write_data.next.is_ipv6 = datagram.is_ipv6;
-        if datagram.ended {
+        self.ring.write_data.next.link.dest_mac = beat.data.get_bits::<MAC_BITS>(ethernet::DESTINATION);
+        self.ring.write_data.next.link.source_mac = beat.data.get_bits::<MAC_BITS>(ethernet::SOURCE);
+        self.ring.write_data.next.link.tagged = beat.tagged;
+        self.ring.write_data.next.link.tag = beat.data.get_bits::<16>(ethernet::TAG_CONTROL);
+        self.ring.write_data.next.is_ipv6 = beat.data.get_bit(ethernet::IS_IPV6);
+        self.ring.write_data.next.addresses = beat.data.get_bits::<ADDRESSES_BITS>(ADDRESSES);
+        if beat.tagged {
+            self.ring.write_data.next.is_ipv6 = beat.data.get_bit(TAG + ethernet::IS_IPV6);
+            self.ring.write_data.next.addresses =
+                placed_at::<ADDRESSES_BITS>(beat.data.get_bits::<{ ADDRESSES_BITS - TAG }>(ADDRESSES + TAG), TAG)
+                    | placed_at::<ADDRESSES_BITS>(beat.data.get_bits::<TAG>(ADDRESSES + ADDRESSES_BITS), 0);
+        }
+        if self.is_first.val() {
             self.write_at.d.next = self.write_at.q.val() + 1;
         }
 
@@ -72,7 +72,7 @@ impl Logic for Headers {
             self.read_at.d.next = self.read_at.q.val() + 1;
         }
 
-        self.qpns.reset.next = false;
+        self.qpns.reset.next = self.reset.val();
         self.qpns.early.next = self.summary.val().qpn;
         self.qpn.next = self.qpns.late.val();
 

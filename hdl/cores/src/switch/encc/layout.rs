@@ -1,6 +1,6 @@
 //! The bytes of a notice.
 
-use super::{IPV4_DESTINATION, IPV4_SOURCE, Notice, NoticeWord};
+use super::{ADDRESSES_BITS, IPV4_DESTINATION, IPV4_SOURCE, Notice, NoticeWord};
 use crate::common::layout::{IP, TAG, bth, ethernet, ipv4, ipv6, length, wire};
 use crate::common::prelude::*;
 use crate::common::{icrc, new_block, templates};
@@ -32,6 +32,7 @@ new_block! {
         pub is_second: Signal<In, bool>,
         /// That beat.
         pub word: Signal<Out, NoticeWord>,
+        addresses: Signal<Local, Bits<ADDRESSES_BITS>>,
         /// The frame from its EtherType on.
         rest: Signal<Local, Frame>,
         frame: Signal<Local, Frame>,
@@ -47,14 +48,19 @@ impl Logic for NoticeLayout {
     fn update(&mut self) {
         let notice = self.notice.val();
         let link = self.notice.val().origin.link;
-        let addresses = self.notice.val().origin.addresses;
 
+        self.addresses.next = notice.origin.addresses;
+        if link.tagged {
+            self.addresses.next =
+                placed_at::<ADDRESSES_BITS>(notice.origin.addresses.get_bits::<{ ADDRESSES_BITS - TAG }>(TAG), 0)
+                    | placed_at::<ADDRESSES_BITS>(notice.origin.addresses.get_bits::<TAG>(0), ADDRESSES_BITS - TAG);
+        }
         if notice.origin.is_ipv6 {
             self.word.next.length = IPV6_LENGTH.into();
             self.rest.next = self.ipv6_template.val()
                 | placed_at::<FRAME_BITS>(notice.priority, DATAGRAM + ipv6::CLASS_HIGH + 1)
-                | placed_at::<FRAME_BITS>(addresses.get_bits::<IPV6_BITS>(IPV6_BITS), DATAGRAM + ipv6::SOURCE)
-                | placed_at::<FRAME_BITS>(addresses.get_bits::<IPV6_BITS>(0), DATAGRAM + ipv6::DESTINATION)
+                | placed_at::<FRAME_BITS>(self.addresses.val().get_bits::<IPV6_BITS>(IPV6_BITS), DATAGRAM + ipv6::SOURCE)
+                | placed_at::<FRAME_BITS>(self.addresses.val().get_bits::<IPV6_BITS>(0), DATAGRAM + ipv6::DESTINATION)
                 | placed_at::<FRAME_BITS>(notice.body, DATAGRAM + ipv6::BTH + bth::PSN)
                 | placed_at::<FRAME_BITS>(notice.icrc ^ self.ipv6_icrc.val(), DATAGRAM + ipv6::BTH + bth::CONTROL_ICRC);
         } else {
@@ -62,8 +68,8 @@ impl Logic for NoticeLayout {
             self.rest.next = self.ipv4_template.val()
                 | placed_at::<FRAME_BITS>(notice.priority, DATAGRAM + ipv4::PRIORITY)
                 | placed_at::<FRAME_BITS>(!notice.sum, DATAGRAM + ipv4::CHECKSUM)
-                | placed_at::<FRAME_BITS>(addresses.get_bits::<IPV4_BITS>(IPV4_DESTINATION), DATAGRAM + ipv4::SOURCE)
-                | placed_at::<FRAME_BITS>(addresses.get_bits::<IPV4_BITS>(IPV4_SOURCE), DATAGRAM + ipv4::DESTINATION)
+                | placed_at::<FRAME_BITS>(self.addresses.val().get_bits::<IPV4_BITS>(IPV4_DESTINATION), DATAGRAM + ipv4::SOURCE)
+                | placed_at::<FRAME_BITS>(self.addresses.val().get_bits::<IPV4_BITS>(IPV4_SOURCE), DATAGRAM + ipv4::DESTINATION)
                 | placed_at::<FRAME_BITS>(notice.body, DATAGRAM + ipv4::BTH + bth::PSN)
                 | placed_at::<FRAME_BITS>(notice.icrc ^ self.ipv4_icrc.val(), DATAGRAM + ipv4::BTH + bth::CONTROL_ICRC);
         }

@@ -80,6 +80,8 @@ record! {
 
     /// What a notice repeats of its data frame's Ethernet and IP headers, in the wire's byte order.
     pub(super) struct Origin {
+        /// They stay where the beat had them, which takes no logic. So behind a tag they are a word higher, and the
+        /// last word is in the place of the first.
         addresses: Bits<ADDRESSES_BITS>,
         link: Link,
         is_ipv6: bool,

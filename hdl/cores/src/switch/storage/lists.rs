@@ -113,6 +113,7 @@ impl Logic for Lists {
         self.popped.next = judged.list;
         self.popped.next.valid = self.pops.val();
         self.first.next = node.frame;
+        self.first.next.cell = node.frame.cell & self.last_node.val();
         self.free_nodes.give.next = self.pops.val();
         self.free_nodes.given.next = judged.node;
         self.heads.write.next = self.pops.val() || clear.active;

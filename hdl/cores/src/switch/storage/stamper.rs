@@ -44,6 +44,7 @@ new_block! {
         span: Signal<Local, Span>,
         tail: Signal<Local, Offset>,
         last_cell: Constant<Cell> = Constant::new((capacity.cells() - 1).to_bits()),
+        nothing: Constant<Stamped> = Constant::new(Stamped::default()),
         mask: Constant<Offset> = Constant::new(offset_mask(capacity)),
     }
 }
@@ -97,7 +98,7 @@ impl Logic for Stamper {
             self.stages[stage].clock.next = self.clock.val();
             self.stages[stage].d.next = self.stamped.val();
             if self.reset.val() {
-                self.stages[stage].d.next.list.valid = false;
+                self.stages[stage].d.next = self.nothing.val();
             }
             self.stamped.next = self.stages[stage].q.val();
         }

@@ -12,7 +12,7 @@ use crate::switch::probe::Choice;
 /// From a frame's last beat to the cycle in which its notice is begun or dropped.
 pub(in crate::switch) const DUE: u64 = 14;
 /// From there to the next notice that can be begun, over IPv4 and over IPv6. It can be chosen in the cycle after.
-const BUILD: [u64; 2] = [12, 18];
+const BUILD: [u64; 2] = [12, 19];
 /// The most cycles from a frame's last beat to its notice's first, not counting those of frames that are already leaving.
 pub(in crate::switch) const DEADLINE: u64 = 48;
 /// The same from the last cycle in which the link is paused.
