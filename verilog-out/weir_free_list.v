@@ -53,7 +53,7 @@ module weir_free_list (
     assign reads = ahead_ready && (!has_lapped || (read_at != write_at));
 
     always @* begin
-        ahead_entry = ring_read_data;
+        ahead_entry = ring_read_data & LAST_CELL;
         if (is_fresh) ahead_entry = fresh;
     end
 
@@ -100,7 +100,7 @@ module weir_free_list (
         .read_data(ring_read_data),
         .write(give),
         .write_address(write_at),
-        .write_data(given)
+        .write_data(given & LAST_CELL)
     );
 
     weir_fifo_18bit u_ahead (

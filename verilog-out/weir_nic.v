@@ -1348,7 +1348,7 @@ module weir_nic (
         .now_tick(pacer_timebase_now_tick)
     );
 
-    weir_parser_parser u_parser (
+    weir_parser_ipv4 u_parser (
         .clock(clock),
         .reset(receive_reset),
         .rx_tvalid(s_axis_rx_tvalid),

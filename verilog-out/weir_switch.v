@@ -988,14 +988,14 @@ module weir_switch (
         .readings_3_share(ports_3_reading_share),
         .loads_0(ports_0_loads_0),
         .loads_1(ports_0_loads_1),
-        .all_loads_0(ports_0_loads_0),
-        .all_loads_1(ports_1_loads_0),
-        .all_loads_2(ports_2_loads_0),
-        .all_loads_3(ports_3_loads_0),
-        .all_loads_4(ports_0_loads_1),
-        .all_loads_5(ports_1_loads_1),
-        .all_loads_6(ports_2_loads_1),
-        .all_loads_7(ports_3_loads_1)
+        .all_loads_0_0(ports_0_loads_0),
+        .all_loads_0_1(ports_1_loads_0),
+        .all_loads_0_2(ports_2_loads_0),
+        .all_loads_0_3(ports_3_loads_0),
+        .all_loads_1_0(ports_0_loads_1),
+        .all_loads_1_1(ports_1_loads_1),
+        .all_loads_1_2(ports_2_loads_1),
+        .all_loads_1_3(ports_3_loads_1)
     );
 
     weir_switch_port u_ports_1 (
@@ -1226,14 +1226,14 @@ module weir_switch (
         .readings_3_share(ports_3_reading_share),
         .loads_0(ports_1_loads_0),
         .loads_1(ports_1_loads_1),
-        .all_loads_0(ports_0_loads_0),
-        .all_loads_1(ports_1_loads_0),
-        .all_loads_2(ports_2_loads_0),
-        .all_loads_3(ports_3_loads_0),
-        .all_loads_4(ports_0_loads_1),
-        .all_loads_5(ports_1_loads_1),
-        .all_loads_6(ports_2_loads_1),
-        .all_loads_7(ports_3_loads_1)
+        .all_loads_0_0(ports_0_loads_0),
+        .all_loads_0_1(ports_1_loads_0),
+        .all_loads_0_2(ports_2_loads_0),
+        .all_loads_0_3(ports_3_loads_0),
+        .all_loads_1_0(ports_0_loads_1),
+        .all_loads_1_1(ports_1_loads_1),
+        .all_loads_1_2(ports_2_loads_1),
+        .all_loads_1_3(ports_3_loads_1)
     );
 
     weir_switch_port u_ports_2 (
@@ -1464,14 +1464,14 @@ module weir_switch (
         .readings_3_share(ports_3_reading_share),
         .loads_0(ports_2_loads_0),
         .loads_1(ports_2_loads_1),
-        .all_loads_0(ports_0_loads_0),
-        .all_loads_1(ports_1_loads_0),
-        .all_loads_2(ports_2_loads_0),
-        .all_loads_3(ports_3_loads_0),
-        .all_loads_4(ports_0_loads_1),
-        .all_loads_5(ports_1_loads_1),
-        .all_loads_6(ports_2_loads_1),
-        .all_loads_7(ports_3_loads_1)
+        .all_loads_0_0(ports_0_loads_0),
+        .all_loads_0_1(ports_1_loads_0),
+        .all_loads_0_2(ports_2_loads_0),
+        .all_loads_0_3(ports_3_loads_0),
+        .all_loads_1_0(ports_0_loads_1),
+        .all_loads_1_1(ports_1_loads_1),
+        .all_loads_1_2(ports_2_loads_1),
+        .all_loads_1_3(ports_3_loads_1)
     );
 
     weir_switch_port u_ports_3 (
@@ -1702,14 +1702,14 @@ module weir_switch (
         .readings_3_share(ports_3_reading_share),
         .loads_0(ports_3_loads_0),
         .loads_1(ports_3_loads_1),
-        .all_loads_0(ports_0_loads_0),
-        .all_loads_1(ports_1_loads_0),
-        .all_loads_2(ports_2_loads_0),
-        .all_loads_3(ports_3_loads_0),
-        .all_loads_4(ports_0_loads_1),
-        .all_loads_5(ports_1_loads_1),
-        .all_loads_6(ports_2_loads_1),
-        .all_loads_7(ports_3_loads_1)
+        .all_loads_0_0(ports_0_loads_0),
+        .all_loads_0_1(ports_1_loads_0),
+        .all_loads_0_2(ports_2_loads_0),
+        .all_loads_0_3(ports_3_loads_0),
+        .all_loads_1_0(ports_0_loads_1),
+        .all_loads_1_1(ports_1_loads_1),
+        .all_loads_1_2(ports_2_loads_1),
+        .all_loads_1_3(ports_3_loads_1)
     );
 
     weir_switch_pool u_pool (

@@ -31,8 +31,10 @@ module weir_switch_account (
     input  wire [1:0] settings_global_pause,
     // PFC protects the class.
     input  wire lossless,
-    // The most that it may hold of the pool.
+    // The most that it may hold of the pool, which must be below `limit`.
     input  wire [31:0] threshold,
+    // The most with which it is resumed. Bit 31 is a sign.
+    input  wire [31:0] resume_threshold,
     // A frame asks to be admitted.
     input  wire arrives,
     // Its queue is short, and the pool has room.
@@ -51,10 +53,13 @@ module weir_switch_account (
     output wire paused
 );
 
+    localparam [31:0] SIGN = 32'h80000;
+    localparam [31:0] USED_BITS = 32'h3ffff;
+
     reg  charge_arrives;
     reg  charge_spared;
     reg  [31:0] charge_bytes;
-    reg  [31:0] charge_refund;
+    reg  [31:0] charge_released;
     reg  [31:0] charge_net;
     reg  [31:0] charge_held_limit;
     reg  [31:0] charge_headroom_limit;
@@ -73,29 +78,25 @@ module weir_switch_account (
     reg  [31:0] total;
     reg  [31:0] headroom;
     wire [31:0] beyond_reserve;
+    wire [31:0] reserve;
     wire [31:0] term_0;
-    wire [31:0] term_1;
-    wire [31:0] term_2;
-    wire [31:0] term_3;
 
-    assign fits = under_threshold || (lossless && !term_1[31]);
+    assign fits = under_threshold || (lossless && !(|((charge_headroom_limit - balance_headroom) & SIGN)));
     assign shared = standing_shared;
     assign paused = pausing;
-    assign under_threshold = charge_spared || !term_0[31];
+    assign under_threshold = charge_spared || !(|((charge_held_limit - balance_held) & SIGN));
     assign admitted = charge_arrives && storable && fits;
-    assign beyond_reserve = balance_held - {8'd0, settings_reserve};
-    assign term_0 = charge_held_limit - balance_held;
-    assign term_1 = charge_headroom_limit - balance_headroom;
-    assign term_2 = standing_shared - threshold;
-    assign term_3 = threshold - standing_shared - {8'd0, settings_resume_offset};
+    assign beyond_reserve = balance_held - reserve;
+    assign reserve = {8'd0, settings_reserve} & USED_BITS;
+    assign term_0 = resume_threshold - standing_shared;
 
     always @* begin
-        total = balance_total + charge_refund;
+        total = balance_total - charge_released;
         if (admitted) total = balance_total + charge_net;
     end
 
     always @* begin
-        headroom = balance_headroom + charge_refund;
+        headroom = balance_headroom - charge_released;
         if (admitted) begin
             if (!under_threshold) headroom = balance_headroom + charge_net;
         end
@@ -111,32 +112,32 @@ module weir_switch_account (
     always @(posedge clock) charge_bytes <= bytes;
 
     always @(posedge clock) begin
-        charge_refund <= 32'd0 - released;
-        if (reset) charge_refund <= 32'd0;
+        charge_released <= released;
+        if (reset) charge_released <= 32'd0;
     end
 
     always @(posedge clock) charge_net <= bytes - released;
 
-    always @(posedge clock) charge_held_limit <= ({8'd0, settings_reserve} + threshold) - bytes;
+    always @(posedge clock) charge_held_limit <= (reserve + threshold) - bytes;
 
-    always @(posedge clock) charge_headroom_limit <= {8'd0, settings_headroom} - bytes;
+    always @(posedge clock) charge_headroom_limit <= ({8'd0, settings_headroom} & USED_BITS) - bytes;
 
     always @(posedge clock) begin
         if (admitted) begin
-            if (under_threshold) balance_held <= balance_held + charge_bytes;
+            if (under_threshold) balance_held <= (balance_held + charge_bytes) & USED_BITS;
         end
-        if (headroom[31]) balance_held <= total;
+        if (|(headroom & SIGN)) balance_held <= total & USED_BITS;
         if (reset) balance_held <= 32'd0;
     end
 
     always @(posedge clock) begin
-        balance_headroom <= headroom;
-        if (headroom[31]) balance_headroom <= 32'd0;
+        balance_headroom <= headroom & USED_BITS;
+        if (|(headroom & SIGN)) balance_headroom <= 32'd0;
         if (reset) balance_headroom <= 32'd0;
     end
 
     always @(posedge clock) begin
-        balance_total <= total;
+        balance_total <= total & USED_BITS;
         if (reset) balance_total <= 32'd0;
     end
 
@@ -145,11 +146,11 @@ module weir_switch_account (
         if (reset) balance_admitted <= 1'b0;
     end
 
-    always @(posedge clock) balance_released <= charge_refund[31];
+    always @(posedge clock) balance_released <= |charge_released;
 
     always @(posedge clock) begin
-        standing_shared <= beyond_reserve;
-        if (beyond_reserve[31]) standing_shared <= 32'd0;
+        standing_shared <= beyond_reserve & USED_BITS;
+        if (|(beyond_reserve & SIGN)) standing_shared <= 32'd0;
     end
 
     always @(posedge clock) standing_in_headroom <= |balance_headroom;
@@ -162,15 +163,16 @@ module weir_switch_account (
     always @(posedge clock) standing_released <= balance_released;
 
     always @(posedge clock) begin
-        if (standing_admitted && lossless && (standing_in_headroom || !term_2[31])) pausing <= 1'b1;
-        if (standing_released && !standing_in_headroom && (!(|standing_shared) || !term_3[31])) pausing <= 1'b0;
+        if (standing_admitted && lossless && (standing_in_headroom || !(|((standing_shared - threshold) & SIGN))))
+                pausing <= 1'b1;
+        if (standing_released && !standing_in_headroom && (!(|standing_shared) || !term_0[31])) pausing <= 1'b0;
         if (reset) pausing <= 1'b0;
     end
 
     initial charge_arrives = 1'b0;
     initial charge_spared = 1'b0;
     initial charge_bytes = 32'd0;
-    initial charge_refund = 32'd0;
+    initial charge_released = 32'd0;
     initial charge_net = 32'd0;
     initial charge_held_limit = 32'd0;
     initial charge_headroom_limit = 32'd0;

@@ -128,6 +128,7 @@ module weir_switch_admission (
     localparam [3:0] FATE_BUFFER_FULL = 4'd7;
     localparam [3:0] FATE_FORWARDED = 4'd0;
     localparam [3:0] FATE_STORAGE_FULL = 4'd8;
+    localparam [31:0] HIGHEST = 32'h3ffff;
 
     reg  lossless_0;
     reg  lossless_1;
@@ -137,7 +138,8 @@ module weir_switch_admission (
     reg  [7:0] refunds_0;
     reg  [7:0] refunds_1;
     reg  [7:0] refunds_2;
-    reg  [28:0] threshold;
+    reg  [31:0] threshold;
+    reg  [31:0] resume_threshold;
     reg  has_margin;
     reg  candidate_valid;
     reg  [3:0] candidate_fate;
@@ -170,6 +172,7 @@ module weir_switch_admission (
     reg  [18:0] refunded_v2;
     reg  [18:0] refunded_v4;
     reg  [18:0] refunded;
+    wire [31:0] share;
     reg  [7:0] short_;
     wire storable_0;
     wire storable_1;
@@ -205,6 +208,7 @@ module weir_switch_admission (
     assign shares_1 = accounts_1_shared;
     assign pausing = wanted;
     assign last_cell = {11'd0, (candidate_extent_final_beat >> 1)};
+    assign share = {3'd0, (pool_free >> settings_threshold_shift)};
     assign storable_0 = candidate_extent_is_whole && (last_cell < free_cells_0);
     assign storable_1 = candidate_extent_is_whole && (last_cell < free_cells_1);
     assign storable_2 = candidate_extent_is_whole && (last_cell < free_cells_2);
@@ -285,7 +289,12 @@ module weir_switch_admission (
                 1) + 8'd1;
     end
 
-    always @(posedge clock) threshold <= pool_free >> settings_threshold_shift;
+    always @(posedge clock) begin
+        threshold <= share & HIGHEST;
+        if (|(share & 32'hfffc0000)) threshold <= HIGHEST;
+    end
+
+    always @(posedge clock) resume_threshold <= share - {8'd0, settings_resume_offset};
 
     always @(posedge clock) has_margin <= |pool_free[28:14];
 
@@ -445,7 +454,8 @@ module weir_switch_admission (
         .settings_encc_crowd_shift(settings_encc_crowd_shift),
         .settings_global_pause(settings_global_pause),
         .lossless(lossless_0),
-        .threshold({3'd0, threshold}),
+        .threshold(threshold),
+        .resume_threshold(resume_threshold),
         .arrives(routed_valid && (routed_fate == FATE_FORWARDED) && (routed_class == 3'd1)),
         .harmless(has_margin && short_[1] && (routed_detour == DETOUR_UNTAKEN)),
         .bytes({17'd0, routed_length}),
@@ -476,7 +486,8 @@ module weir_switch_admission (
         .settings_encc_crowd_shift(settings_encc_crowd_shift),
         .settings_global_pause(settings_global_pause),
         .lossless(lossless_1),
-        .threshold({3'd0, threshold}),
+        .threshold(threshold),
+        .resume_threshold(resume_threshold),
         .arrives(routed_valid && (routed_fate == FATE_FORWARDED) && (routed_class == 3'd2)),
         .harmless(has_margin && short_[2] && (routed_detour == DETOUR_UNTAKEN)),
         .bytes({17'd0, routed_length}),
@@ -495,7 +506,8 @@ module weir_switch_admission (
     initial refunds_0 = 8'd0;
     initial refunds_1 = 8'd0;
     initial refunds_2 = 8'd0;
-    initial threshold = 29'd0;
+    initial threshold = 32'd0;
+    initial resume_threshold = 32'd0;
     initial has_margin = 1'b0;
     initial candidate_valid = 1'b0;
     initial candidate_fate = 4'd0;

@@ -92,6 +92,7 @@ module weir_switch_deflector (
     localparam [4:0] DOWNWARDS_2 = 5'd1;
     localparam [4:0] DOWNWARDS_3 = 5'd0;
     localparam [2:0] KIND_ROCE = 3'd3;
+    localparam [15:0] LAST_LID = 16'h3ff;
 
     reg  packet_is_part;
     reg  packet_starts;
@@ -519,12 +520,12 @@ module weir_switch_deflector (
 
     weir_delay_deflector_packet u_routing (
         .clock(clock),
-        .reset(1'b0),
+        .reset(reset),
         .early_is_part((summary_kind == KIND_ROCE) && opcodes_sets_is_part && !opcodes_sets_is_response),
         .early_starts(opcodes_sets_starts),
         .early_ends(opcodes_sets_ends),
         .early_has_tokens(|summary_tokens),
-        .early_lid(summary_destination[15:0]),
+        .early_lid(summary_destination[15:0] & LAST_LID),
         .early_qpn(summary_qpn),
         .late_is_part(routing_late_is_part),
         .late_starts(routing_late_starts),

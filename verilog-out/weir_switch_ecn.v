@@ -72,6 +72,8 @@ module weir_switch_ecn (
     output wire [31:0] lengths_1
 );
 
+    localparam [31:0] USED_BITS = 32'hfffff;
+
     reg  [7:0] short_queues;
     reg  [7:0] long_queues;
     reg  [31:0] queued_0;
@@ -156,12 +158,12 @@ module weir_switch_ecn (
     always @(posedge clock) long_queues <= over_threshold;
 
     always @(posedge clock) begin
-        queued_0 <= (queued_0 + {12'd0, arrived_0_total_bytes}) - leaving_v2;
+        queued_0 <= ((queued_0 + {12'd0, arrived_0_total_bytes}) - leaving_v2) & USED_BITS;
         if (reset) queued_0 <= 32'd0;
     end
 
     always @(posedge clock) begin
-        queued_1 <= (queued_1 + {12'd0, arrived_1_total_bytes}) - leaving;
+        queued_1 <= ((queued_1 + {12'd0, arrived_1_total_bytes}) - leaving) & USED_BITS;
         if (reset) queued_1 <= 32'd0;
     end
 

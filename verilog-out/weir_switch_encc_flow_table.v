@@ -77,14 +77,14 @@ module weir_switch_encc_flow_table (
     input  wire [9:0] readings_3_elapsed,
     input  wire [23:0] readings_3_share,
     // Every output's loads: by data class, then by output.
-    input  wire [15:0] loads_0,
-    input  wire [15:0] loads_1,
-    input  wire [15:0] loads_2,
-    input  wire [15:0] loads_3,
-    input  wire [15:0] loads_4,
-    input  wire [15:0] loads_5,
-    input  wire [15:0] loads_6,
-    input  wire [15:0] loads_7,
+    input  wire [15:0] loads_0_0,
+    input  wire [15:0] loads_0_1,
+    input  wire [15:0] loads_0_2,
+    input  wire [15:0] loads_0_3,
+    input  wire [15:0] loads_1_0,
+    input  wire [15:0] loads_1_1,
+    input  wire [15:0] loads_1_2,
+    input  wire [15:0] loads_1_3,
     // A flow that is new in its output's period. Its `bytes` are the frame's whole words.
     output wire find_valid,
     output wire [4:0] find_port,
@@ -101,14 +101,6 @@ module weir_switch_encc_flow_table (
     localparam [7:0] ACKNOWLEDGE = 8'd17;
     localparam [3:0] FATE_FORWARDED = 4'd0;
     localparam [2:0] KIND_ROCE = 3'd3;
-    localparam [7:0] QUEUES_0 = 8'd32;
-    localparam [7:0] QUEUES_1 = 8'd33;
-    localparam [7:0] QUEUES_2 = 8'd34;
-    localparam [7:0] QUEUES_3 = 8'd35;
-    localparam [7:0] QUEUES_4 = 8'd64;
-    localparam [7:0] QUEUES_5 = 8'd65;
-    localparam [7:0] QUEUES_6 = 8'd66;
-    localparam [7:0] QUEUES_7 = 8'd67;
 
     reg  fetching_valid;
     reg  [15:0] fetching_key;
@@ -131,26 +123,8 @@ module weir_switch_encc_flow_table (
     reg  [17:0] owed;
     reg  [7:0] before_due;
     reg  [7:0] cost;
-    wire [7:0] queue;
-    reg  [9:0] reading_elapsed_v3;
-    reg  [9:0] reading_elapsed_v5;
-    reg  [9:0] reading_elapsed_v7;
-    reg  [9:0] reading_elapsed;
-    reg  [23:0] reading_share_v3;
-    reg  [23:0] reading_share_v5;
-    reg  [23:0] reading_share_v7;
-    reg  [23:0] reading_share;
-    reg  [9:0] chosen_elapsed;
-    reg  [23:0] chosen_share;
-    reg  [15:0] term_v3;
-    reg  [15:0] term_v5;
-    reg  [15:0] term_v7;
-    reg  [15:0] term_v9;
-    reg  [15:0] term_v11;
-    reg  [15:0] term_v13;
-    reg  [15:0] term_v15;
-    reg  [15:0] term;
-    reg  [15:0] load;
+    wire [9:0] reading_elapsed;
+    wire [23:0] reading_share;
     wire is_first;
     wire is_busy;
     wire is_bottleneck;
@@ -183,7 +157,10 @@ module weir_switch_encc_flow_table (
     assign due_valid = told_valid;
     assign due_load = told_load;
     assign due_share = told_share;
-    assign queue = {decided_class, decided_port};
+    assign reading_elapsed = decided_port[1] ? (decided_port[0] ? readings_3_elapsed : readings_2_elapsed) :
+            (decided_port[0] ? readings_1_elapsed : readings_0_elapsed);
+    assign reading_share = decided_port[1] ? (decided_port[0] ? readings_3_share : readings_2_share) : (decided_port[0]
+            ? readings_1_share : readings_0_share);
     assign is_first = term_0[14];
     assign is_busy = (|(sample_load >> 10)) || (sample_load[9] && (|(sample_load & 16'h1ff)));
     assign is_bottleneck = (|(sample_load >> 10)) || (&sample_load[9:6]);
@@ -193,168 +170,6 @@ module weir_switch_encc_flow_table (
             slots_current_seen) && !(|{8'd0, owed[17:8]})) || (!is_busy && slots_current_is_held && !(|{9'd0,
             owed[17:9]})));
     assign term_0 = {5'd0, sample_elapsed} - {1'b0, (sample_now - slots_current_seen)};
-
-    always @* begin
-        reading_elapsed_v3 = readings_0_elapsed;
-        if (fetching_valid) begin
-            reading_elapsed_v3 = readings_0_elapsed;
-            if (decided_port != 5'd0) reading_elapsed_v3 = 10'd0;
-        end
-    end
-
-    always @* begin
-        reading_elapsed_v5 = reading_elapsed_v3;
-        if (fetching_valid) begin
-            reading_elapsed_v5 = readings_1_elapsed;
-            if (decided_port != 5'd1) reading_elapsed_v5 = 10'd0;
-        end
-    end
-
-    always @* begin
-        reading_elapsed_v7 = reading_elapsed_v5;
-        if (fetching_valid) begin
-            reading_elapsed_v7 = readings_2_elapsed;
-            if (decided_port != 5'd2) reading_elapsed_v7 = 10'd0;
-        end
-    end
-
-    always @* begin
-        reading_elapsed = reading_elapsed_v7;
-        if (fetching_valid) begin
-            reading_elapsed = readings_3_elapsed;
-            if (decided_port != 5'd3) reading_elapsed = 10'd0;
-        end
-    end
-
-    always @* begin
-        reading_share_v3 = readings_0_share;
-        if (fetching_valid) begin
-            reading_share_v3 = readings_0_share;
-            if (decided_port != 5'd0) reading_share_v3 = 24'd0;
-        end
-    end
-
-    always @* begin
-        reading_share_v5 = reading_share_v3;
-        if (fetching_valid) begin
-            reading_share_v5 = readings_1_share;
-            if (decided_port != 5'd1) reading_share_v5 = 24'd0;
-        end
-    end
-
-    always @* begin
-        reading_share_v7 = reading_share_v5;
-        if (fetching_valid) begin
-            reading_share_v7 = readings_2_share;
-            if (decided_port != 5'd2) reading_share_v7 = 24'd0;
-        end
-    end
-
-    always @* begin
-        reading_share = reading_share_v7;
-        if (fetching_valid) begin
-            reading_share = readings_3_share;
-            if (decided_port != 5'd3) reading_share = 24'd0;
-        end
-    end
-
-    always @* begin
-        chosen_elapsed = 10'd0;
-        if (fetching_valid) begin
-            chosen_elapsed = reading_elapsed_v3;
-            chosen_elapsed = reading_elapsed_v3 | reading_elapsed_v5;
-            chosen_elapsed = chosen_elapsed | reading_elapsed_v7;
-            chosen_elapsed = chosen_elapsed | reading_elapsed;
-        end
-    end
-
-    always @* begin
-        chosen_share = 24'd0;
-        if (fetching_valid) begin
-            chosen_share = reading_share_v3;
-            chosen_share = reading_share_v3 | reading_share_v5;
-            chosen_share = chosen_share | reading_share_v7;
-            chosen_share = chosen_share | reading_share;
-        end
-    end
-
-    always @* begin
-        term_v3 = 16'd0;
-        if (fetching_valid) begin
-            term_v3 = 16'd0;
-            if (queue == QUEUES_0) term_v3 = loads_0;
-        end
-    end
-
-    always @* begin
-        term_v5 = term_v3;
-        if (fetching_valid) begin
-            term_v5 = 16'd0;
-            if (queue == QUEUES_1) term_v5 = loads_1;
-        end
-    end
-
-    always @* begin
-        term_v7 = term_v5;
-        if (fetching_valid) begin
-            term_v7 = 16'd0;
-            if (queue == QUEUES_2) term_v7 = loads_2;
-        end
-    end
-
-    always @* begin
-        term_v9 = term_v7;
-        if (fetching_valid) begin
-            term_v9 = 16'd0;
-            if (queue == QUEUES_3) term_v9 = loads_3;
-        end
-    end
-
-    always @* begin
-        term_v11 = term_v9;
-        if (fetching_valid) begin
-            term_v11 = 16'd0;
-            if (queue == QUEUES_4) term_v11 = loads_4;
-        end
-    end
-
-    always @* begin
-        term_v13 = term_v11;
-        if (fetching_valid) begin
-            term_v13 = 16'd0;
-            if (queue == QUEUES_5) term_v13 = loads_5;
-        end
-    end
-
-    always @* begin
-        term_v15 = term_v13;
-        if (fetching_valid) begin
-            term_v15 = 16'd0;
-            if (queue == QUEUES_6) term_v15 = loads_6;
-        end
-    end
-
-    always @* begin
-        term = term_v15;
-        if (fetching_valid) begin
-            term = 16'd0;
-            if (queue == QUEUES_7) term = loads_7;
-        end
-    end
-
-    always @* begin
-        load = 16'd0;
-        if (fetching_valid) begin
-            load = term_v3;
-            load = term_v3 | term_v5;
-            load = load | term_v7;
-            load = load | term_v9;
-            load = load | term_v11;
-            load = load | term_v13;
-            load = load | term_v15;
-            load = load | term;
-        end
-    end
 
     always @* begin
         slots_updated_tag = slots_current_tag;
@@ -425,15 +240,20 @@ module weir_switch_encc_flow_table (
     end
 
     always @(posedge clock) begin
-        if (fetching_valid) sample_elapsed <= chosen_elapsed;
+        if (fetching_valid) sample_elapsed <= reading_elapsed;
     end
 
     always @(posedge clock) begin
-        if (fetching_valid) sample_load <= load;
+        if (fetching_valid) begin
+            sample_load <= decided_port[1] ? (decided_port[0] ? loads_0_3 : loads_0_2) : (decided_port[0] ? loads_0_1 :
+                    loads_0_0);
+            if (decided_class == 3'd2) sample_load <= decided_port[1] ? (decided_port[0] ? loads_1_3 : loads_1_2) :
+                    (decided_port[0] ? loads_1_1 : loads_1_0);
+        end
     end
 
     always @(posedge clock) begin
-        if (fetching_valid) sample_share <= chosen_share;
+        if (fetching_valid) sample_share <= reading_share;
     end
 
     always @(posedge clock) begin

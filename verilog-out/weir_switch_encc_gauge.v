@@ -76,8 +76,6 @@ module weir_switch_encc_gauge (
     output wire [15:0] loads_1
 );
 
-    localparam [30:0] USED_BITS = 31'hfffff;
-
     reg  [21:0] sending;
     reg  [21:0] sample;
     reg  [42:0] gap;
@@ -148,8 +146,8 @@ module weir_switch_encc_gauge (
 
     always @(posedge clock) begin
         queue <= 31'd0;
-        if (steps_turn == 3'd0) queue <= queues_0[30:0] & USED_BITS;
-        if (steps_turn == 3'd1) queue <= queues_1[30:0] & USED_BITS;
+        if (steps_turn == 3'd0) queue <= queues_0[30:0];
+        if (steps_turn == 3'd1) queue <= queues_1[30:0];
     end
 
     always @(posedge clock) to_drain <= queue >> halvings;

@@ -20,12 +20,6 @@ module weir_switch_encc_headers (
     input  wire [511:0] beat_data,
     // It is its frame's first.
     input  wire is_first,
-    // The start of that frame's datagram.
-    input  wire datagram_ended,
-    input  wire datagram_tagged,
-    input  wire [2:0] datagram_tag_priority,
-    input  wire datagram_is_ipv6,
-    input  wire [367:0] datagram_head,
     // The headers of a received frame that has ended.
     input  wire summary_valid,
     input  wire [1:0] summary_integrity,
@@ -51,6 +45,9 @@ module weir_switch_encc_headers (
     // The fate of the oldest frame is settled.
     input  wire decided,
     // The addresses of the frame that may draw a notice.
+    //
+    // They stay where the beat had them, which takes no logic. So behind a tag they are a word higher, and the
+    // last word is in the place of the first.
     output wire [255:0] origin_addresses,
     output wire [47:0] origin_link_dest_mac,
     output wire [47:0] origin_link_source_mac,
@@ -61,10 +58,6 @@ module weir_switch_encc_headers (
     output wire [23:0] qpn
 );
 
-    reg  [47:0] link_dest_mac;
-    reg  [47:0] link_source_mac;
-    reg  link_tagged;
-    reg  [15:0] link_tag;
     reg  [3:0] write_at;
     reg  [3:0] read_at;
     wire [255:0] ring_read_data_addresses;
@@ -73,6 +66,8 @@ module weir_switch_encc_headers (
     wire ring_read_data_link_tagged;
     wire [15:0] ring_read_data_link_tag;
     wire ring_read_data_is_ipv6;
+    reg  [255:0] ring_write_data_addresses;
+    reg  ring_write_data_is_ipv6;
     wire reads_late;
     wire [23:0] qpns_late;
 
@@ -84,24 +79,18 @@ module weir_switch_encc_headers (
     assign origin_is_ipv6 = ring_read_data_is_ipv6;
     assign qpn = qpns_late;
 
-    always @(posedge clock) begin
-        if (is_first) link_dest_mac <= beat_data[47:0];
+    always @* begin
+        ring_write_data_addresses = beat_data[431:176];
+        if (beat_tagged) ring_write_data_addresses = {beat_data[431:208], beat_data[463:432]};
+    end
+
+    always @* begin
+        ring_write_data_is_ipv6 = beat_data[103];
+        if (beat_tagged) ring_write_data_is_ipv6 = beat_data[135];
     end
 
     always @(posedge clock) begin
-        if (is_first) link_source_mac <= beat_data[95:48];
-    end
-
-    always @(posedge clock) begin
-        if (is_first) link_tagged <= beat_tagged;
-    end
-
-    always @(posedge clock) begin
-        if (is_first) link_tag <= beat_data[127:112];
-    end
-
-    always @(posedge clock) begin
-        if (datagram_ended) write_at <= write_at + 4'd1;
+        if (is_first) write_at <= write_at + 4'd1;
         if (reset) write_at <= 4'd0;
     end
 
@@ -115,9 +104,10 @@ module weir_switch_encc_headers (
         .read_address(read_at),
         .read_data({ring_read_data_is_ipv6, ring_read_data_link_tag, ring_read_data_link_tagged,
                 ring_read_data_link_source_mac, ring_read_data_link_dest_mac, ring_read_data_addresses}),
-        .write(datagram_ended),
+        .write(is_first),
         .write_address(write_at),
-        .write_data({datagram_is_ipv6, link_tag, link_tagged, link_source_mac, link_dest_mac, datagram_head[319:64]})
+        .write_data({ring_write_data_is_ipv6, beat_data[127:112], beat_tagged, beat_data[95:0],
+                ring_write_data_addresses})
     );
 
     weir_delay_bool_reads u_reads (
@@ -129,15 +119,11 @@ module weir_switch_encc_headers (
 
     weir_delay_24bit_qpns u_qpns (
         .clock(clock),
-        .reset(1'b0),
+        .reset(reset),
         .early(summary_qpn),
         .late(qpns_late)
     );
 
-    initial link_dest_mac = 48'd0;
-    initial link_source_mac = 48'd0;
-    initial link_tagged = 1'b0;
-    initial link_tag = 16'd0;
     initial write_at = 4'd0;
     initial read_at = 4'd0;
 

@@ -4,7 +4,7 @@
 
 // Builds one notice at a time, a word of its ICRC in each cycle.
 //
-// A `notice` is `built` 12 cycles after it is `due`, or 18 over IPv6, and the next may be due in that cycle. It
+// A `notice` is `built` 12 cycles after it is `due`, or 19 over IPv6, and the next may be due in that cycle. It
 // never stalls: one that is due sooner, or while there is no `room`, is `dropped`.
 module weir_switch_encc_notice_builder (
     // The clock.
@@ -18,6 +18,9 @@ module weir_switch_encc_notice_builder (
     input  wire [15:0] due_load,
     input  wire [23:0] due_share,
     // The addresses of the frame that may draw a notice.
+    //
+    // They stay where the beat had them, which takes no logic. So behind a tag they are a word higher, and the
+    // last word is in the place of the first.
     input  wire [255:0] origin_addresses,
     input  wire [47:0] origin_link_dest_mac,
     input  wire [47:0] origin_link_source_mac,
@@ -61,7 +64,7 @@ module weir_switch_encc_notice_builder (
     reg  [15:0] draft_sum;
     reg  [71:0] draft_body;
     reg  [31:0] draft_icrc;
-    reg  [17:0] other_steps;
+    reg  [18:0] other_steps;
     reg  is_first;
     reg  busy;
     reg  [16:0] sum;
@@ -69,7 +72,6 @@ module weir_switch_encc_notice_builder (
     reg  [15:0] halves_1;
     reg  [15:0] halves_2;
     reg  [15:0] halves_3;
-    reg  [31:0] first_word;
     reg  [31:0] ipv4_word;
     reg  [31:0] ipv6_words_0;
     reg  [31:0] ipv6_words_1;
@@ -78,12 +80,16 @@ module weir_switch_encc_notice_builder (
     reg  [31:0] ipv6_words_4;
     reg  [31:0] ipv6_words_5;
     reg  [31:0] ipv6_words_6;
+    reg  [31:0] ipv6_words_7;
+    reg  [31:0] ipv6_words_8;
     reg  [31:0] parts_0;
     reg  [31:0] parts_1;
     reg  [31:0] parts_2;
     reg  [3:0] other_ipv4_steps;
-    reg  [6:0] other_ipv6_steps;
-    wire [255:0] reply;
+    reg  [8:0] other_ipv6_steps;
+    reg  [63:0] ipv4_addresses;
+    wire [287:0] reply;
+    wire starts_ipv6;
     reg  [31:0] word;
     wire [95:0] body;
     reg  [15:0] term;
@@ -92,7 +98,7 @@ module weir_switch_encc_notice_builder (
 
     assign begun = due_valid && room && !busy;
     assign dropped = due_valid && !begun;
-    assign built = !other_steps[17];
+    assign built = !other_steps[18];
     assign notice_origin_addresses = draft_origin_addresses;
     assign notice_origin_link_dest_mac = draft_origin_link_dest_mac;
     assign notice_origin_link_source_mac = draft_origin_link_source_mac;
@@ -103,7 +109,8 @@ module weir_switch_encc_notice_builder (
     assign notice_sum = sum[15:0];
     assign notice_body = draft_body;
     assign notice_icrc = icrc_sum;
-    assign reply = {draft_origin_addresses[127:0], draft_origin_addresses[255:128]};
+    assign reply = {draft_origin_addresses[159:0], draft_origin_addresses[255:128]};
+    assign starts_ipv6 = begun && origin_is_ipv6;
     assign body = {16'd0, draft_body, 8'd0};
 
     always @* begin
@@ -114,6 +121,8 @@ module weir_switch_encc_notice_builder (
         word = word | ipv6_words_4;
         word = word | ipv6_words_5;
         word = word | ipv6_words_6;
+        word = word | ipv6_words_7;
+        word = word | ipv6_words_8;
         word = word | parts_0;
         word = word | parts_1;
         word = word | parts_2;
@@ -126,7 +135,7 @@ module weir_switch_encc_notice_builder (
 
     always @* begin
         icrc_terms = icrc_sum ^ word;
-        if (is_first) icrc_terms = first_word;
+        if (is_first) icrc_terms = ipv4_addresses[31:0];
     end
 
     always @(posedge clock) begin
@@ -170,15 +179,15 @@ module weir_switch_encc_notice_builder (
     always @(posedge clock) draft_icrc <= draft_icrc;
 
     always @(posedge clock) begin
-        other_steps <= {other_steps[16:6], (other_steps[5] && !(begun && !origin_is_ipv6)), other_steps[4:0], !(begun
-                && origin_is_ipv6)};
-        if (reset) other_steps <= 18'h3ffff;
+        other_steps <= {other_steps[17:7], (other_steps[6] && !(begun && !origin_is_ipv6)), other_steps[5:0],
+                !starts_ipv6};
+        if (reset) other_steps <= 19'h7ffff;
     end
 
     always @(posedge clock) is_first <= begun;
 
     always @(posedge clock) begin
-        if (!other_steps[16]) busy <= 1'b0;
+        if (!other_steps[17]) busy <= 1'b0;
         if (begun) busy <= 1'b1;
         if (reset) busy <= 1'b0;
     end
@@ -189,83 +198,88 @@ module weir_switch_encc_notice_builder (
     end
 
     always @(posedge clock) begin
-        halves_0 <= draft_origin_addresses[47:32];
+        halves_0 <= ipv4_addresses[15:0];
         if (other_ipv4_steps[0]) halves_0 <= 16'd0;
     end
 
     always @(posedge clock) begin
-        halves_1 <= draft_origin_addresses[63:48];
+        halves_1 <= ipv4_addresses[31:16];
         if (other_ipv4_steps[1]) halves_1 <= 16'd0;
     end
 
     always @(posedge clock) begin
-        halves_2 <= draft_origin_addresses[79:64];
+        halves_2 <= ipv4_addresses[47:32];
         if (other_ipv4_steps[2]) halves_2 <= 16'd0;
     end
 
     always @(posedge clock) begin
-        halves_3 <= draft_origin_addresses[95:80];
+        halves_3 <= ipv4_addresses[63:48];
         if (other_ipv4_steps[3]) halves_3 <= 16'd0;
     end
 
     always @(posedge clock) begin
-        first_word <= origin_addresses[95:64];
-        if (origin_is_ipv6) first_word <= origin_addresses[159:128];
-    end
-
-    always @(posedge clock) begin
-        ipv4_word <= draft_origin_addresses[63:32];
+        ipv4_word <= ipv4_addresses[63:32];
         if (other_ipv4_steps[0]) ipv4_word <= 32'd0;
     end
 
     always @(posedge clock) begin
-        ipv6_words_0 <= reply[63:32];
+        ipv6_words_0 <= reply[31:0];
         if (other_ipv6_steps[0]) ipv6_words_0 <= 32'd0;
     end
 
     always @(posedge clock) begin
-        ipv6_words_1 <= reply[95:64];
+        ipv6_words_1 <= reply[63:32];
         if (other_ipv6_steps[1]) ipv6_words_1 <= 32'd0;
     end
 
     always @(posedge clock) begin
-        ipv6_words_2 <= reply[127:96];
+        ipv6_words_2 <= reply[95:64];
         if (other_ipv6_steps[2]) ipv6_words_2 <= 32'd0;
     end
 
     always @(posedge clock) begin
-        ipv6_words_3 <= reply[159:128];
+        ipv6_words_3 <= reply[127:96];
         if (other_ipv6_steps[3]) ipv6_words_3 <= 32'd0;
     end
 
     always @(posedge clock) begin
-        ipv6_words_4 <= reply[191:160];
+        ipv6_words_4 <= reply[159:128];
         if (other_ipv6_steps[4]) ipv6_words_4 <= 32'd0;
     end
 
     always @(posedge clock) begin
-        ipv6_words_5 <= reply[223:192];
+        ipv6_words_5 <= reply[191:160];
         if (other_ipv6_steps[5]) ipv6_words_5 <= 32'd0;
     end
 
     always @(posedge clock) begin
-        ipv6_words_6 <= reply[255:224];
+        ipv6_words_6 <= reply[223:192];
         if (other_ipv6_steps[6]) ipv6_words_6 <= 32'd0;
     end
 
     always @(posedge clock) begin
+        ipv6_words_7 <= reply[255:224];
+        if (other_ipv6_steps[7]) ipv6_words_7 <= 32'd0;
+    end
+
+    always @(posedge clock) begin
+        ipv6_words_8 <= reply[287:256];
+        if (other_ipv6_steps[8]) ipv6_words_8 <= 32'd0;
+    end
+
+    always @(posedge clock) begin
         parts_0 <= body[31:0];
-        if (other_steps[11]) parts_0 <= 32'd0;
+        if (other_steps[12]) parts_0 <= 32'd0;
     end
 
     always @(posedge clock) begin
         parts_1 <= body[63:32];
-        if (other_steps[12]) parts_1 <= 32'd0;
+        if (other_steps[13]) parts_1 <= 32'd0;
     end
 
     always @(posedge clock) begin
         parts_2 <= body[95:64];
-        if (other_steps[13]) parts_2 <= 32'd0;
+        if (other_steps[14]) parts_2 <= 32'd0;
     end
 
     always @(posedge clock) begin
@@ -274,8 +288,17 @@ module weir_switch_encc_notice_builder (
     end
 
     always @(posedge clock) begin
-        other_ipv6_steps <= {other_ipv6_steps[5:0], !(begun && origin_is_ipv6)};
-        if (reset) other_ipv6_steps <= 7'd127;
+        other_ipv6_steps <= {(other_ipv6_steps[7] || !draft_origin_link_tagged), other_ipv6_steps[6:1],
+                (other_ipv6_steps[0] && !(starts_ipv6 && origin_link_tagged)), (!starts_ipv6 || origin_link_tagged)};
+        if (reset) other_ipv6_steps <= 9'h1ff;
+    end
+
+    always @(posedge clock) begin
+        if (begun) begin
+            ipv4_addresses <= {origin_addresses[63:32], origin_addresses[95:64]};
+            if (origin_link_tagged) ipv4_addresses <= {origin_addresses[95:64], origin_addresses[127:96]};
+        end
+        if (starts_ipv6) ipv4_addresses <= 64'd0;
     end
 
     weir_parities_32_crc u_icrc (
@@ -295,7 +318,7 @@ module weir_switch_encc_notice_builder (
     initial draft_sum = 16'd0;
     initial draft_body = 72'd0;
     initial draft_icrc = 32'd0;
-    initial other_steps = 18'd0;
+    initial other_steps = 19'd0;
     initial is_first = 1'b0;
     initial busy = 1'b0;
     initial sum = 17'd0;
@@ -303,7 +326,6 @@ module weir_switch_encc_notice_builder (
     initial halves_1 = 16'd0;
     initial halves_2 = 16'd0;
     initial halves_3 = 16'd0;
-    initial first_word = 32'd0;
     initial ipv4_word = 32'd0;
     initial ipv6_words_0 = 32'd0;
     initial ipv6_words_1 = 32'd0;
@@ -312,11 +334,14 @@ module weir_switch_encc_notice_builder (
     initial ipv6_words_4 = 32'd0;
     initial ipv6_words_5 = 32'd0;
     initial ipv6_words_6 = 32'd0;
+    initial ipv6_words_7 = 32'd0;
+    initial ipv6_words_8 = 32'd0;
     initial parts_0 = 32'd0;
     initial parts_1 = 32'd0;
     initial parts_2 = 32'd0;
     initial other_ipv4_steps = 4'd0;
-    initial other_ipv6_steps = 7'd0;
+    initial other_ipv6_steps = 9'd0;
+    initial ipv4_addresses = 64'd0;
 
 endmodule
 

@@ -29,6 +29,7 @@ module weir_switch_encc_notice_layout (
     localparam [31:0] IPV4_ICRC = 32'hee7cb866;
     localparam [31:0] IPV6_ICRC = 32'he0c592b7;
 
+    reg  [255:0] addresses;
     reg  [783:0] rest;
     wire [783:0] frame;
 
@@ -49,12 +50,16 @@ module weir_switch_encc_notice_layout (
     end
 
     always @* begin
+        addresses = notice_origin_addresses;
+        if (notice_origin_link_tagged) addresses = {notice_origin_addresses[31:0], notice_origin_addresses[255:32]};
+    end
+
+    always @* begin
         if (notice_origin_is_ipv6) rest = {128'd0, (notice_icrc ^ IPV6_ICRC), 80'd0, notice_body,
-                136'hffff00e100002800b7120000, notice_origin_addresses[127:0], notice_origin_addresses[255:128],
-                60'h401128000000006, notice_priority, 17'hdd86};
+                136'hffff00e100002800b7120000, addresses[127:0], addresses[255:128], 60'h401128000000006,
+                notice_priority, 17'hdd86};
         else rest = {288'd0, (notice_icrc ^ IPV4_ICRC), 80'd0, notice_body, 136'hffff00e100002800b7120000,
-                notice_origin_addresses[63:32], notice_origin_addresses[95:64], ~notice_sum, 64'h1140004000003c00,
-                notice_priority, 29'h450008};
+                addresses[63:32], addresses[95:64], ~notice_sum, 64'h1140004000003c00, notice_priority, 29'h450008};
         if (notice_origin_link_tagged) rest = {rest[751:0], notice_origin_link_tag, 16'h81};
     end
 

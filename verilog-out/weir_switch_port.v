@@ -330,14 +330,14 @@ module weir_switch_port (
     output wire [15:0] loads_0,
     output wire [15:0] loads_1,
     // Every output's loads: by data class, then by output.
-    input  wire [15:0] all_loads_0,
-    input  wire [15:0] all_loads_1,
-    input  wire [15:0] all_loads_2,
-    input  wire [15:0] all_loads_3,
-    input  wire [15:0] all_loads_4,
-    input  wire [15:0] all_loads_5,
-    input  wire [15:0] all_loads_6,
-    input  wire [15:0] all_loads_7
+    input  wire [15:0] all_loads_0_0,
+    input  wire [15:0] all_loads_0_1,
+    input  wire [15:0] all_loads_0_2,
+    input  wire [15:0] all_loads_0_3,
+    input  wire [15:0] all_loads_1_0,
+    input  wire [15:0] all_loads_1_1,
+    input  wire [15:0] all_loads_1_2,
+    input  wire [15:0] all_loads_1_3
 );
 
     localparam [1:0] DETOUR_BEGUN = 2'd1;
@@ -686,7 +686,7 @@ module weir_switch_port (
         if (global_pause_paused) status_values_paused = 8'hff;
     end
 
-    weir_parser_parser_2 u_parser (
+    weir_parser_for_switch u_parser (
         .clock(clock),
         .reset(reset),
         .rx_tvalid(rx_tvalid),
@@ -1511,14 +1511,14 @@ module weir_switch_port (
         .readings_2_share(readings_2_share),
         .readings_3_elapsed(readings_3_elapsed),
         .readings_3_share(readings_3_share),
-        .loads_0(all_loads_0),
-        .loads_1(all_loads_1),
-        .loads_2(all_loads_2),
-        .loads_3(all_loads_3),
-        .loads_4(all_loads_4),
-        .loads_5(all_loads_5),
-        .loads_6(all_loads_6),
-        .loads_7(all_loads_7),
+        .loads_0_0(all_loads_0_0),
+        .loads_0_1(all_loads_0_1),
+        .loads_0_2(all_loads_0_2),
+        .loads_0_3(all_loads_0_3),
+        .loads_1_0(all_loads_1_0),
+        .loads_1_1(all_loads_1_1),
+        .loads_1_2(all_loads_1_2),
+        .loads_1_3(all_loads_1_3),
         .find_valid(flow_table_find_valid),
         .find_port(flow_table_find_port),
         .find_class(flow_table_find_class),
@@ -1539,11 +1539,6 @@ module weir_switch_port (
         .beat_keep(parser_beat_keep),
         .beat_data(parser_beat_data),
         .is_first(parser_is_first),
-        .datagram_ended(parser_datagram_ended),
-        .datagram_tagged(parser_datagram_tagged),
-        .datagram_tag_priority(parser_datagram_tag_priority),
-        .datagram_is_ipv6(parser_datagram_is_ipv6),
-        .datagram_head(parser_datagram_head),
         .summary_valid(parser_summary_valid),
         .summary_integrity(parser_summary_integrity),
         .summary_kind(parser_summary_kind),

@@ -131,7 +131,7 @@ module weir_switch_storage_lists (
     assign popped_valid = pops;
     assign popped_port = judged_list_port;
     assign popped_class = judged_list_class;
-    assign first_cell = fetched_frame_cell;
+    assign first_cell = fetched_frame_cell & LAST_NODE;
     assign first_end = fetched_frame_end;
     assign first_label_last_byte = fetched_frame_label_last_byte;
     assign first_label_tagged = fetched_frame_label_tagged;

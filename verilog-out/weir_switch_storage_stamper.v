@@ -196,63 +196,135 @@ module weir_switch_storage_stamper (
         if (reset) stages_0_list_valid <= 1'b0;
     end
 
-    always @(posedge clock) stages_0_list_port <= decided_port;
+    always @(posedge clock) begin
+        stages_0_list_port <= decided_port;
+        if (reset) stages_0_list_port <= 5'd0;
+    end
 
-    always @(posedge clock) stages_0_list_class <= decided_class;
+    always @(posedge clock) begin
+        stages_0_list_class <= decided_class;
+        if (reset) stages_0_list_class <= 3'd0;
+    end
 
-    always @(posedge clock) stages_0_frame_cell <= stamped_frame_cell_v1;
+    always @(posedge clock) begin
+        stages_0_frame_cell <= stamped_frame_cell_v1;
+        if (reset) stages_0_frame_cell <= 18'd0;
+    end
 
-    always @(posedge clock) stages_0_frame_end <= 25'd0;
+    always @(posedge clock) begin
+        stages_0_frame_end <= 25'd0;
+        if (reset) stages_0_frame_end <= 25'd0;
+    end
 
-    always @(posedge clock) stages_0_frame_label_last_byte <= stamped_frame_label_last_byte_v1;
+    always @(posedge clock) begin
+        stages_0_frame_label_last_byte <= stamped_frame_label_last_byte_v1;
+        if (reset) stages_0_frame_label_last_byte <= 14'd0;
+    end
 
-    always @(posedge clock) stages_0_frame_label_tagged <= decided_tagged;
+    always @(posedge clock) begin
+        stages_0_frame_label_tagged <= decided_tagged;
+        if (reset) stages_0_frame_label_tagged <= 1'b0;
+    end
 
-    always @(posedge clock) stages_0_frame_label_is_ipv6 <= decided_is_ipv6;
+    always @(posedge clock) begin
+        stages_0_frame_label_is_ipv6 <= decided_is_ipv6;
+        if (reset) stages_0_frame_label_is_ipv6 <= 1'b0;
+    end
 
-    always @(posedge clock) stages_0_frame_label_is_deflected <= stamped_frame_label_is_deflected_v1;
+    always @(posedge clock) begin
+        stages_0_frame_label_is_deflected <= stamped_frame_label_is_deflected_v1;
+        if (reset) stages_0_frame_label_is_deflected <= 1'b0;
+    end
 
     always @(posedge clock) begin
         stages_1_list_valid <= stages_0_list_valid;
         if (reset) stages_1_list_valid <= 1'b0;
     end
 
-    always @(posedge clock) stages_1_list_port <= stages_0_list_port;
+    always @(posedge clock) begin
+        stages_1_list_port <= stages_0_list_port;
+        if (reset) stages_1_list_port <= 5'd0;
+    end
 
-    always @(posedge clock) stages_1_list_class <= stages_0_list_class;
+    always @(posedge clock) begin
+        stages_1_list_class <= stages_0_list_class;
+        if (reset) stages_1_list_class <= 3'd0;
+    end
 
-    always @(posedge clock) stages_1_frame_cell <= stages_0_frame_cell;
+    always @(posedge clock) begin
+        stages_1_frame_cell <= stages_0_frame_cell;
+        if (reset) stages_1_frame_cell <= 18'd0;
+    end
 
-    always @(posedge clock) stages_1_frame_end <= stages_0_frame_end;
+    always @(posedge clock) begin
+        stages_1_frame_end <= stages_0_frame_end;
+        if (reset) stages_1_frame_end <= 25'd0;
+    end
 
-    always @(posedge clock) stages_1_frame_label_last_byte <= stages_0_frame_label_last_byte;
+    always @(posedge clock) begin
+        stages_1_frame_label_last_byte <= stages_0_frame_label_last_byte;
+        if (reset) stages_1_frame_label_last_byte <= 14'd0;
+    end
 
-    always @(posedge clock) stages_1_frame_label_tagged <= stages_0_frame_label_tagged;
+    always @(posedge clock) begin
+        stages_1_frame_label_tagged <= stages_0_frame_label_tagged;
+        if (reset) stages_1_frame_label_tagged <= 1'b0;
+    end
 
-    always @(posedge clock) stages_1_frame_label_is_ipv6 <= stages_0_frame_label_is_ipv6;
+    always @(posedge clock) begin
+        stages_1_frame_label_is_ipv6 <= stages_0_frame_label_is_ipv6;
+        if (reset) stages_1_frame_label_is_ipv6 <= 1'b0;
+    end
 
-    always @(posedge clock) stages_1_frame_label_is_deflected <= stages_0_frame_label_is_deflected;
+    always @(posedge clock) begin
+        stages_1_frame_label_is_deflected <= stages_0_frame_label_is_deflected;
+        if (reset) stages_1_frame_label_is_deflected <= 1'b0;
+    end
 
     always @(posedge clock) begin
         stages_2_list_valid <= stages_1_list_valid;
         if (reset) stages_2_list_valid <= 1'b0;
     end
 
-    always @(posedge clock) stages_2_list_port <= stages_1_list_port;
+    always @(posedge clock) begin
+        stages_2_list_port <= stages_1_list_port;
+        if (reset) stages_2_list_port <= 5'd0;
+    end
 
-    always @(posedge clock) stages_2_list_class <= stages_1_list_class;
+    always @(posedge clock) begin
+        stages_2_list_class <= stages_1_list_class;
+        if (reset) stages_2_list_class <= 3'd0;
+    end
 
-    always @(posedge clock) stages_2_frame_cell <= stages_1_frame_cell;
+    always @(posedge clock) begin
+        stages_2_frame_cell <= stages_1_frame_cell;
+        if (reset) stages_2_frame_cell <= 18'd0;
+    end
 
-    always @(posedge clock) stages_2_frame_end <= stamped_frame_end_v4;
+    always @(posedge clock) begin
+        stages_2_frame_end <= stamped_frame_end_v4;
+        if (reset) stages_2_frame_end <= 25'd0;
+    end
 
-    always @(posedge clock) stages_2_frame_label_last_byte <= stages_1_frame_label_last_byte;
+    always @(posedge clock) begin
+        stages_2_frame_label_last_byte <= stages_1_frame_label_last_byte;
+        if (reset) stages_2_frame_label_last_byte <= 14'd0;
+    end
 
-    always @(posedge clock) stages_2_frame_label_tagged <= stages_1_frame_label_tagged;
+    always @(posedge clock) begin
+        stages_2_frame_label_tagged <= stages_1_frame_label_tagged;
+        if (reset) stages_2_frame_label_tagged <= 1'b0;
+    end
 
-    always @(posedge clock) stages_2_frame_label_is_ipv6 <= stages_1_frame_label_is_ipv6;
+    always @(posedge clock) begin
+        stages_2_frame_label_is_ipv6 <= stages_1_frame_label_is_ipv6;
+        if (reset) stages_2_frame_label_is_ipv6 <= 1'b0;
+    end
 
-    always @(posedge clock) stages_2_frame_label_is_deflected <= stages_1_frame_label_is_deflected;
+    always @(posedge clock) begin
+        stages_2_frame_label_is_deflected <= stages_1_frame_label_is_deflected;
+        if (reset) stages_2_frame_label_is_deflected <= 1'b0;
+    end
 
     weir_switch_transfer_sum u_ahead (
         .clock(clock),

@@ -20,7 +20,7 @@ cat >synth.ys <<END
 read_verilog design.v
 $synth -run :coarse
 # Block RAMs are so scarce that one for a short queue would lie far from it.
-setattr -set ram_style "distributed" weir_lut_ram_*/m:*
+setattr -set ram_style "distributed" weir_lut_ram_*/m:* weir_ram_16x*/m:*
 proc; flatten
 # Marks the name by which a path's ends are reported.
 setattr -set register 1 a:init

@@ -63,7 +63,8 @@ pub(crate) struct Ram<T: Synth, const A: usize> {
     pub write_data: Signal<In, T>,
     _words: Words<T>,
     _collides: bool,
-    _memory: Memory,
+    /// The kind of RAM, unless the tools are to choose.
+    _memory: Option<Memory>,
 }
 
 /// A small memory that is read without a clock. An unwritten word is undefined.
@@ -98,7 +99,8 @@ impl<T: Synth, const A: usize> Ram<T, A> {
             write_data: Signal::default(),
             _words: Words::new(depth, A),
             _collides: true,
-            _memory: Memory::Block,
+            // Left to themselves, tools spend hundreds of LUTs on a deep memory of a few bits.
+            _memory: (depth > 256).then_some(Memory::Block),
         }
     }
 
@@ -110,11 +112,11 @@ impl<T: Synth, const A: usize> Ram<T, A> {
 
     /// The same, in this kind of RAM.
     pub(crate) fn in_memory(self, memory: Memory) -> Self {
-        Self { _memory: memory, ..self }
+        Self { _memory: Some(memory), ..self }
     }
 
     fn suffix(&self) -> String {
-        let style = if self._memory == Memory::Ultra { "_ultra" } else { "" };
+        let style = if self._memory == Some(Memory::Ultra) { "_ultra" } else { "" };
         self._words.size() + style + if self._collides { "" } else { "_no_rw_check" }
     }
 }
@@ -136,11 +138,10 @@ impl<T: Synth, const A: usize> Logic for Ram<T, A> {
     }
 
     fn hdl(&self) -> Verilog {
-        // Left to themselves, tools spend hundreds of LUTs on a deep memory of a few bits.
         let style = match self._memory {
-            Memory::Ultra => "(* ram_style = \"ultra\" *) ",
-            Memory::Block if self._words.depth > 256 => "(* ram_style = \"block\" *) ",
-            Memory::Block => "",
+            Some(Memory::Ultra) => "(* ram_style = \"ultra\" *) ",
+            Some(Memory::Block) => "(* ram_style = \"block\" *) ",
+            None => "",
         };
         let collisions = if self._collides { "" } else { "(* no_rw_check *) " };
         self._words.verilog(&format!("{collisions}{style}"), "always @(posedge clock) if (read) read_data <= WORD;")

@@ -5,6 +5,7 @@ use super::{Notice, NoticeWord};
 use crate::common::prelude::*;
 use crate::common::{Ram, new_block};
 use crate::switch::records::Slot;
+use weir_model::inline::Memory;
 use weir_model::switch::encc::MOST_WAITING;
 
 new_block! {
@@ -29,8 +30,8 @@ new_block! {
         pub slot: Signal<In, Slot>,
         /// That beat, if it is a notice's.
         pub word: Signal<Out, NoticeWord>,
-        /// This depth makes it block RAM.
-        notices: Ram<Notice, 9> = Ram::new(512),
+        /// It is so wide that it would take 300 LUTs.
+        notices: Ram<Notice, 4> = Ram::new(16).in_memory(Memory::Block),
         write_at: DFF<Bits<4>>,
         read_at: DFF<Bits<4>>,
         count: DFF<Bits<4>>,
@@ -56,11 +57,11 @@ impl Logic for Outbox {
         self.count.d.next = self.count.q.val() + self.built.val() - bits::<4>(0).replace_bit(0, self.reads.val());
 
         self.notices.write.next = self.built.val();
-        self.notices.write_address.next = bit_cast::<9, _>(self.write_at.q.val());
+        self.notices.write_address.next = self.write_at.q.val();
         self.notices.write_data.next = self.notice.val();
         self.write_at.d.next = self.write_at.q.val() + self.built.val();
         self.notices.read.next = self.reads.val();
-        self.notices.read_address.next = bit_cast::<9, _>(self.read_at.q.val());
+        self.notices.read_address.next = self.read_at.q.val();
         self.read_at.d.next = self.read_at.q.val() + self.reads.val();
         self.leaving.d.next = self.notices.read_data.val();
         self.seconds.d.next = (self.seconds.q.val() << 1).replace_bit(0, !slot.first);

@@ -163,12 +163,10 @@ fn keeps_order(seed: u64) -> u32 {
     let mut settings = spread(4, random.random_range(100..600));
     settings.deflection_entries = [8, 8, 3, 1][seed as usize % 4];
     // At the slower clock, frames come in consecutive cycles.
-    settings.clock_hertz = if seed.is_multiple_of(3) { 200_000_000 } else { Cycles::HERTZ };
+    settings.clock_hertz = if seed.is_multiple_of(3) { 250_000_000 } else { Cycles::HERTZ };
     let (mut rig, packets) = (Rig::sized(&Capacity::default(), &settings), messages(random));
-    // That is faster than they cross, so they come in bursts.
-    let mut bursts = packets.chunks(36);
-    while bursts.len() > 0 || rig.node.macs[0].backlog() > 0 {
-        bursts.next().into_iter().flatten().for_each(|(roce, _)| rig.give_roce(0, *roce));
+    packets.iter().for_each(|(roce, _)| rig.give_roce(0, *roce));
+    while rig.node.macs[0].backlog() > 0 {
         rig.give(random.random_range(1..4), &pause(DATA, random.random_range(0..150)), 1);
         rig.run(100);
     }

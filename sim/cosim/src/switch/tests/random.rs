@@ -33,8 +33,8 @@ fn any_frame(from: usize, lids: usize, random: &mut Pcg64) -> Vec<u8> {
         return Frame::Pfc(Pfc { enable: random.random(), quanta, ..Pfc::default() }).to_vec();
     }
     match random.random_range(0..200) {
-        0 => return global_pause(random.random_range(0..2) * random.random_range(0..50)),
-        1..4 => return arp_request(from, random.random_range(0..=lids)),
+        0..3 => return global_pause(random.random_range(0..2) * random.random_range(0..50)),
+        3..6 => return arp_request(from, random.random_range(0..=lids)),
         _ => {}
     }
     let longest = if random.random_ratio(1, 100) { 4300 } else { [70, 200, 200, 1100][random.random_range(0..4)] };
@@ -115,15 +115,20 @@ fn run(ports: usize, classes: u8, cycles: u64, backends: &[Backend], seed: u64) 
         if cycle % 1500 < 1100 {
             top_up(&mut rig.node, &settings, random);
         }
+        // One output after another stalls, so that even a quiet switch fills up.
+        rig.node.macs[(cycle / 1500) as usize % ports].is_stalled = (200..800).contains(&(cycle % 1500));
         rig.run(1);
     }
+    rig.node.macs.iter_mut().for_each(|mac| mac.is_stalled = false);
+    rig.run(100);
     while rig.sent.last().is_some_and(|sent| sent.start + 700 > rig.now()) {
         rig.run(100);
     }
     let counters = rig.counters();
     let seen = |of: fn(&PortCounters) -> u32| counters.iter().any(|port| of(port) > 0);
     assert!(
-        seen(|port| port.tx_ecn_marked) && seen(|port| port.tx_pause_ctrl_phy) && seen(|port| port.rx_discards_phy)
+        seen(|port| port.tx_ecn_marked) && seen(|port| port.tx_pause_ctrl_phy) && seen(|port| port.rx_discards_phy),
+"{ports} ports, seed {seed}: {counters:?}"
     );
     assert_eq!(seen(|port| port.tx_notices), seed > 0);
     assert_eq!(seen(|port| port.rx_deflected_messages), seed != 2);

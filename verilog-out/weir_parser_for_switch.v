@@ -8,7 +8,7 @@
 // Counted from a frame's last beat at `rx`: `beat` follows by one cycle, `datagram` by two, and `summary`,
 // `notice_body` and `pause` by four. It takes a beat in each cycle, and never stalls. What is left of a frame
 // after a reset is a frame of its own.
-module weir_parser_parser (
+module weir_parser_for_switch (
     // The clock.
     input  wire clock,
     // Synchronous and active high.
@@ -74,7 +74,6 @@ module weir_parser_parser (
     output wire [127:0] pause_times
 );
 
-    localparam FOR_SWITCH = 1'b0;
     localparam [1:0] INTEGRITY_ERRORED = 2'd1;
     localparam [1:0] INTEGRITY_GOOD = 2'd0;
     localparam [1:0] INTEGRITY_OVERSIZED = 2'd2;
@@ -299,7 +298,7 @@ module weir_parser_parser (
     end
 
     always @(posedge clock) begin
-        if (received_first) progress_is_arp <= FOR_SWITCH;
+        if (received_first) progress_is_arp <= (ethertype & 24'hffff) == 24'h608;
     end
 
     always @(posedge clock) begin
@@ -348,7 +347,7 @@ module weir_parser_parser (
     end
 
     always @(posedge clock) begin
-        if (received_first) body_is_ipv6 <= FOR_SWITCH;
+        if (received_first) body_is_ipv6 <= (ethertype & 24'hf0ffff) == 24'h60dd86;
     end
 
     always @(posedge clock) begin
@@ -642,8 +641,8 @@ module weir_parser_parser (
 
     always @(posedge clock) begin
         if (body_ended) begin
-            has_no_bth <= ip_length < 16'd44;
-            if (body_is_ipv6) has_no_bth <= ip_length < 16'd24;
+            has_no_bth <= (body_head[23:16] == 8'd0) && (body_head[31:24] < 8'd44);
+            if (body_is_ipv6) has_no_bth <= (body_head[39:32] == 8'd0) && (body_head[47:40] < 8'd24);
         end
     end
 
