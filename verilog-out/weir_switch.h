@@ -37,7 +37,7 @@
 
 /* The longest frame accepted, in bytes without FCS. */
 #define WEIR_SWITCH_MAX_FRAME 0x104u
-#define WEIR_SWITCH_MAX_FRAME_RESET_VALUE 4224u
+#define WEIR_SWITCH_MAX_FRAME_RESET_VALUE 9216u
 #define WEIR_SWITCH_MAX_FRAME_LEAST 60u
 #define WEIR_SWITCH_MAX_FRAME_MOST 16320u
 
@@ -66,7 +66,7 @@
 
 /* The size of the shared pool in bytes: the buffer less every port's reserve and headroom. */
 #define WEIR_SWITCH_POOL_SIZE 0x118u
-#define WEIR_SWITCH_POOL_SIZE_RESET_VALUE 122256u
+#define WEIR_SWITCH_POOL_SIZE_RESET_VALUE 60336u
 #define WEIR_SWITCH_POOL_SIZE_LEAST 0u
 #define WEIR_SWITCH_POOL_SIZE_MOST 536870911u
 
@@ -118,6 +118,46 @@
 #define WEIR_SWITCH_ENCC_SPACING_LEAST 7u
 #define WEIR_SWITCH_ENCC_SPACING_MOST 255u
 
+/* A hex digit for each of DSCP 0 to 7, 0 lowest: the priority of untagged frames. */
+#define WEIR_SWITCH_DSCP_MAP_0 0x140u
+#define WEIR_SWITCH_DSCP_MAP_0_RESET_VALUE 0u
+/* It takes hex digits up to 7. */
+
+/* The same for DSCP 8 to 15. */
+#define WEIR_SWITCH_DSCP_MAP_1 0x144u
+#define WEIR_SWITCH_DSCP_MAP_1_RESET_VALUE 286331153u
+/* It takes hex digits up to 7. */
+
+/* The same for DSCP 16 to 23. */
+#define WEIR_SWITCH_DSCP_MAP_2 0x148u
+#define WEIR_SWITCH_DSCP_MAP_2_RESET_VALUE 572662306u
+/* It takes hex digits up to 7. */
+
+/* The same for DSCP 24 to 31. */
+#define WEIR_SWITCH_DSCP_MAP_3 0x14cu
+#define WEIR_SWITCH_DSCP_MAP_3_RESET_VALUE 858993459u
+/* It takes hex digits up to 7. */
+
+/* The same for DSCP 32 to 39. */
+#define WEIR_SWITCH_DSCP_MAP_4 0x150u
+#define WEIR_SWITCH_DSCP_MAP_4_RESET_VALUE 1145324612u
+/* It takes hex digits up to 7. */
+
+/* The same for DSCP 40 to 47. */
+#define WEIR_SWITCH_DSCP_MAP_5 0x154u
+#define WEIR_SWITCH_DSCP_MAP_5_RESET_VALUE 1431655765u
+/* It takes hex digits up to 7. */
+
+/* The same for DSCP 48 to 55. */
+#define WEIR_SWITCH_DSCP_MAP_6 0x158u
+#define WEIR_SWITCH_DSCP_MAP_6_RESET_VALUE 1717986918u
+/* It takes hex digits up to 7. */
+
+/* The same for DSCP 56 to 63. */
+#define WEIR_SWITCH_DSCP_MAP_7 0x15cu
+#define WEIR_SWITCH_DSCP_MAP_7_RESET_VALUE 2004318071u
+/* It takes hex digits up to 7. */
+
 /* The link's rate in Mb/s, which sets the length of a pause quantum. */
 #define WEIR_SWITCH_LINE_RATE(port) (0x1000u + 0x100u * (port))
 #define WEIR_SWITCH_LINE_RATE_RESET_VALUE 100000u
@@ -138,7 +178,7 @@
 
 /* The bytes that each lossless class may hold beyond the threshold. */
 #define WEIR_SWITCH_HEADROOM(port) (0x100cu + 0x100u * (port))
-#define WEIR_SWITCH_HEADROOM_RESET_VALUE 52058u
+#define WEIR_SWITCH_HEADROOM_RESET_VALUE 67034u
 #define WEIR_SWITCH_HEADROOM_LEAST 0u
 #define WEIR_SWITCH_HEADROOM_MOST 122880u
 
@@ -156,13 +196,13 @@
 
 /* No frame is marked while its output queue holds at most this many bytes. */
 #define WEIR_SWITCH_ECN_KMIN(port) (0x1018u + 0x100u * (port))
-#define WEIR_SWITCH_ECN_KMIN_RESET_VALUE 5000u
+#define WEIR_SWITCH_ECN_KMIN_RESET_VALUE 3352u
 #define WEIR_SWITCH_ECN_KMIN_LEAST 0u
 #define WEIR_SWITCH_ECN_KMIN_MOST 1073741823u
 
 /* Every frame is marked above this many bytes. Below `ecn_kmin`, it makes the curve a step. */
 #define WEIR_SWITCH_ECN_KMAX(port) (0x101cu + 0x100u * (port))
-#define WEIR_SWITCH_ECN_KMAX_RESET_VALUE 13584u
+#define WEIR_SWITCH_ECN_KMAX_RESET_VALUE 6704u
 #define WEIR_SWITCH_ECN_KMAX_LEAST 0u
 #define WEIR_SWITCH_ECN_KMAX_MOST 1073741823u
 
@@ -208,16 +248,25 @@
 #define WEIR_SWITCH_ENCC_CROWD_SHIFT_LEAST 0u
 #define WEIR_SWITCH_ENCC_CROWD_SHIFT_MOST 7u
 
-/* A bit for each priority that the neighbour has paused. */
+/* Bit 0: a PAUSE frame (802.3x) stops the port. Bit 1: the port sends PAUSE frames in the place of PFC. */
+#define WEIR_SWITCH_GLOBAL_PAUSE(port) (0x103cu + 0x100u * (port))
+#define WEIR_SWITCH_GLOBAL_PAUSE_RESET_VALUE 1u
+#define WEIR_SWITCH_GLOBAL_PAUSE_LEAST 0u
+#define WEIR_SWITCH_GLOBAL_PAUSE_MOST 3u
+
+/* A bit for each priority that the neighbour has paused; all under a PAUSE frame. */
 #define WEIR_SWITCH_PAUSED(port) (0x1040u + 0x100u * (port))
 
 /* A bit for each priority that this port pauses. */
 #define WEIR_SWITCH_PAUSING(port) (0x1044u + 0x100u * (port))
 
+/* The cells of 128 bytes that hold frames in this input's memory. */
+#define WEIR_SWITCH_CELLS_USED(port) (0x1048u + 0x100u * (port))
+
 /* Frames received, whatever became of them. */
 #define WEIR_SWITCH_RX_PACKETS_PHY(port) (0x1080u + 0x100u * (port))
 
-/* PFC frames received. */
+/* PFC and PAUSE frames received. */
 #define WEIR_SWITCH_RX_PAUSE_CTRL_PHY(port) (0x1084u + 0x100u * (port))
 
 /* Frames dropped because the MAC flagged them. */
@@ -229,10 +278,10 @@
 /* Frames dropped as under 60 bytes, or shorter than their headers say. */
 #define WEIR_SWITCH_RX_UNDERSIZE_PKTS_PHY(port) (0x1090u + 0x100u * (port))
 
-/* Frames dropped as neither PFC nor IPv4 without options. */
+/* Frames dropped as none of IPv4 without options, IPv6, ARP, PFC and PAUSE. */
 #define WEIR_SWITCH_RX_NOT_IP(port) (0x1094u + 0x100u * (port))
 
-/* Frames dropped because the table gives no port for their LID. */
+/* Frames dropped because the table gives no port for their LID, or as multicasts. */
 #define WEIR_SWITCH_RX_UNROUTABLE(port) (0x1098u + 0x100u * (port))
 
 /* Frames dropped because they fitted neither under the threshold nor in headroom. */
@@ -244,7 +293,7 @@
 /* Frames sent, PFC frames and notices among them. */
 #define WEIR_SWITCH_TX_PACKETS_PHY(port) (0x10a4u + 0x100u * (port))
 
-/* PFC frames sent. */
+/* PFC and PAUSE frames sent. */
 #define WEIR_SWITCH_TX_PAUSE_CTRL_PHY(port) (0x10a8u + 0x100u * (port))
 
 /* Frames whose ECN bits this port changed to CE. */

@@ -45,6 +45,14 @@ static const struct reg registers[] = {
     {"deflection_entries", REG(DEFLECTION_ENTRIES), SETTING, RANGE(DEFLECTION_ENTRIES)},
     {"deflection_ageing", REG(DEFLECTION_AGEING), SETTING, RANGE(DEFLECTION_AGEING)},
     {"encc_spacing", REG(ENCC_SPACING), SETTING, RANGE(ENCC_SPACING)},
+    {"dscp_map_0", REG(DSCP_MAP_0), DIGITS, REG(DSCP_MAP_0_RESET_VALUE), 0, 7},
+    {"dscp_map_1", REG(DSCP_MAP_1), DIGITS, REG(DSCP_MAP_1_RESET_VALUE), 0, 7},
+    {"dscp_map_2", REG(DSCP_MAP_2), DIGITS, REG(DSCP_MAP_2_RESET_VALUE), 0, 7},
+    {"dscp_map_3", REG(DSCP_MAP_3), DIGITS, REG(DSCP_MAP_3_RESET_VALUE), 0, 7},
+    {"dscp_map_4", REG(DSCP_MAP_4), DIGITS, REG(DSCP_MAP_4_RESET_VALUE), 0, 7},
+    {"dscp_map_5", REG(DSCP_MAP_5), DIGITS, REG(DSCP_MAP_5_RESET_VALUE), 0, 7},
+    {"dscp_map_6", REG(DSCP_MAP_6), DIGITS, REG(DSCP_MAP_6_RESET_VALUE), 0, 7},
+    {"dscp_map_7", REG(DSCP_MAP_7), DIGITS, REG(DSCP_MAP_7_RESET_VALUE), 0, 7},
     {"line_rate", REG(LINE_RATE)(0), SETTING, RANGE(LINE_RATE)},
     {"pfc_enable", REG(PFC_ENABLE)(0), SETTING, RANGE(PFC_ENABLE)},
     {"reserve", REG(RESERVE)(0), SETTING, RANGE(RESERVE)},
@@ -60,8 +68,10 @@ static const struct reg registers[] = {
     {"encc_crowd", REG(ENCC_CROWD)(0), SETTING, RANGE(ENCC_CROWD)},
     {"deflection_threshold", REG(DEFLECTION_THRESHOLD)(0), SETTING, RANGE(DEFLECTION_THRESHOLD)},
     {"encc_crowd_shift", REG(ENCC_CROWD_SHIFT)(0), SETTING, RANGE(ENCC_CROWD_SHIFT)},
+    {"global_pause", REG(GLOBAL_PAUSE)(0), SETTING, RANGE(GLOBAL_PAUSE)},
     {"paused", REG(PAUSED)(0), STATUS, 0, 0, 0},
     {"pausing", REG(PAUSING)(0), STATUS, 0, 0, 0},
+    {"cells_used", REG(CELLS_USED)(0), STATUS, 0, 0, 0},
     {"rx_packets_phy", REG(RX_PACKETS_PHY)(0), COUNTER, 0, 0, 0},
     {"rx_pause_ctrl_phy", REG(RX_PAUSE_CTRL_PHY)(0), COUNTER, 0, 0, 0},
     {"rx_crc_errors_phy", REG(RX_CRC_ERRORS_PHY)(0), COUNTER, 0, 0, 0},
@@ -357,11 +367,11 @@ int weir_switch_set_route(struct weir_switch *core, uint32_t lid, uint32_t ports
 /* The buffer. These rules are those of `Outline` in the model, and tests hold the two to the same values. */
 
 /* The bytes that an input can store in a class, in frames of any length, beside what follows a pause. */
-static uint64_t storable(uint64_t outputs, uint64_t max_frame, uint64_t after_pause) {
-    const uint64_t cell = 64, dense_frame = cell + 1, long_frames = 2 + outputs;
-    uint64_t following = divide_up(after_pause, dense_frame + WIRE_OVERHEAD);
-    uint64_t beyond = 2 * following + long_frames * divide_up(max_frame, cell);
-    return less_or_zero((uint64_t)REG(EXPORT_CLASS_WORDS) * 64 / cell, beyond) / 2 * dense_frame;
+static uint64_t storable(uint64_t max_frame, uint64_t after_pause) {
+    /* A frame that just needs a second cell takes the most for its time on the wire, and the shortest for its bytes. */
+    const uint64_t cell = 128, dense_frame = cell + 1;
+    uint64_t beyond = 2 * divide_up(after_pause, dense_frame + WIRE_OVERHEAD) + 2 * divide_up(max_frame, cell);
+    return less_or_zero((uint64_t)REG(EXPORT_CLASS_WORDS) * 64 / cell, beyond) * MIN_FRAME;
 }
 
 /* What a peer may send before it obeys a pause (IEEE 802.3, 31B.3.7). */
@@ -441,7 +451,7 @@ static uint64_t budget_of(struct weir_switch *core, const struct weir_switch_con
     uint64_t least = UINT64_MAX;
     for (uint32_t number = 0; number < PORTS; number++) {
         const struct weir_switch_port *port = &config->ports[number];
-        least = lesser(least, storable(PORTS, config->max_frame, after_pause(config, port)));
+        least = lesser(least, storable(config->max_frame, after_pause(config, port)));
         REQUIRE_ROOM(core, least >= config->max_frame,
                      "port %u, at %u Mb/s with a delay of %u ns and a max_frame of %u, needs more storage than this "
                      "export has: give it a larger --input-buffer",
@@ -684,7 +694,7 @@ static void check_section(struct weir_switch *core, const struct section *sectio
     for (uint32_t number = 0; section->has_settings && number < section->ports && !core->status; number++) {
         uint64_t headroom = section->port[number].pfc_enable ? section->port[number].headroom : 0;
         uint64_t share = section->pool_size / (1 + (1u << section->port[number].threshold_shift));
-        uint64_t room = storable(section->ports, section->max_frame, less_or_zero(headroom, 2 * section->max_frame));
+        uint64_t room = storable(section->max_frame, less_or_zero(headroom, 2 * section->max_frame));
         REQUIRE_ROOM(core, room && section->port[number].reserve + share <= room,
                      "port %u needs more storage than this export has: see the sizes that the file gives", number);
     }

@@ -126,16 +126,16 @@ module weir_switch_encc_outbox (
 
     always @(posedge clock) leaving_icrc <= notices_read_data_icrc;
 
-    weir_ram_512x493 u_notices (
+    weir_ram_16x493 u_notices (
         .clock(clock),
         .read(reads),
-        .read_address({5'd0, read_at}),
+        .read_address(read_at),
         .read_data({notices_read_data_icrc, notices_read_data_body, notices_read_data_sum, notices_read_data_priority,
                 notices_read_data_origin_is_ipv6, notices_read_data_origin_link_tag,
                 notices_read_data_origin_link_tagged, notices_read_data_origin_link_source_mac,
                 notices_read_data_origin_link_dest_mac, notices_read_data_origin_addresses}),
         .write(built),
-        .write_address({5'd0, write_at}),
+        .write_address(write_at),
         .write_data({notice_icrc, notice_body, notice_sum, notice_priority, notice_origin_is_ipv6,
                 notice_origin_link_tag, notice_origin_link_tagged, notice_origin_link_source_mac,
                 notice_origin_link_dest_mac, notice_origin_addresses})

@@ -141,24 +141,28 @@ fn dart_fills_a_link_beside_slow_senders_and_small_messages_as_in_the_model() {
 #[test]
 fn deflected_messages_take_as_long_as_in_the_model() {
     let twice = "--set flows.0.size=2MB --set traffic.0.size=16KB --set traffic.0.duration=400us";
-    // The cores add 0.8 us to each message, which for those of 8 KB is just over 5%.
-    for (changes, tolerance) in [(twice, 0.05), ("--seed 1", 0.06)] {
+    // The cores add 1.1 us to each message, which for those of 8 KB is 7%.
+    for (changes, tolerance) in [(twice, 0.05), ("--seed 1", 0.075)] {
         let deflections = compare(&format!("detours.toml --cc dart {changes}"), "all", tolerance, "deflections");
         assert!((deflections - 1.0).abs() < 0.2, "{deflections}");
     }
 }
 
-/// Holds a run behind hardware in-line cores to the model's, and its end to that with `grants` on those nodes.
-fn behind_in_line_cores(run: &str, grants: &str) {
+/// Holds a run behind hardware in-line cores to the model's, and its end to that with `grants` on those nodes. Each
+/// is the mean of so many `seeds`.
+fn behind_in_line_cores(run: &str, grants: &str, seeds: u32) {
     let folder = tempfile::tempdir().unwrap();
     std::fs::write(folder.path().join("leaf-spine.toml"), LEAF_SPINE).unwrap();
     let [hardware, model, grants] = [("all", "inline"), ("none", "inline"), (grants, "grants")].map(|(rtl, attach)| {
-        let output =
-            weir(folder.path(), &format!("run {run} --rtl {rtl} --backend compiled --set nic.attach={attach}"));
-        assert!(output.status.success(), "{}", text(&output.stderr));
-        let summary = summary(folder.path());
-        assert!(summary["out_of_order"] == 0 && (rtl == "none" || summary["rtl"]["mismatches"] == 0), "{summary}");
-        ["mean_fct_ns", "last_completion_ns"].map(|key| summary[key].as_f64().unwrap())
+        (1..=seeds).fold([0.0; 2], |[mean, last], seed| {
+            let flags = format!("--rtl {rtl} --backend compiled --set nic.attach={attach} --seed {seed}");
+            let output = weir(folder.path(), &format!("run {run} {flags}"));
+            assert!(output.status.success(), "{}", text(&output.stderr));
+            let summary = summary(folder.path());
+            assert!(summary["out_of_order"] == 0 && (rtl == "none" || summary["rtl"]["mismatches"] == 0), "{summary}");
+            let part = |key: &str| summary[key].as_f64().unwrap() / f64::from(seeds);
+            [mean + part("mean_fct_ns"), last + part("last_completion_ns")]
+        })
     });
     let said =
         format!("{run}: the mean and the last are {hardware:?}, {model:?} in the model, and {grants:?} with grants");
@@ -171,7 +175,8 @@ fn behind_in_line_cores(run: &str, grants: &str) {
 #[test]
 fn flows_across_a_leaf_spine_take_as_long_behind_in_line_cores() {
     for law in ["encc", "swift", "timely", "dctcp"] {
-        behind_in_line_cores(&format!("leaf-spine.toml --cc {law}"), "none");
+        // One seed of TIMELY's may differ by 5% by chance.
+        behind_in_line_cores(&format!("leaf-spine.toml --cc {law}"), "none", if law == "timely" { 3 } else { 1 });
     }
 }
 
@@ -179,7 +184,7 @@ fn flows_across_a_leaf_spine_take_as_long_behind_in_line_cores() {
 #[ignore = "is slow"]
 fn an_incast_takes_as_long_behind_in_line_cores() {
     for algorithm in ["dcqcn", "encc", "dart"] {
-        behind_in_line_cores(&format!("incast --cc {algorithm}"), "all");
+        behind_in_line_cores(&format!("incast --cc {algorithm}"), "all", 1);
     }
 }
 

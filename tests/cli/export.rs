@@ -52,7 +52,7 @@ fn the_committed_verilog_is_current() {
 #[test]
 fn a_large_switch_is_exported_with_a_warning() {
     let folder = tempfile::tempdir().unwrap();
-    let output = export(folder.path(), &["--ports", "9", "--core", "switch", "--no-tb"]);
+    let output = export(folder.path(), &["--ports", "9", "--input-buffer", "2MiB", "--core", "switch", "--no-tb"]);
     assert!(
         output.status.success() && String::from_utf8_lossy(&output.stderr).contains("simulation only"),
         "{output:?}"
@@ -67,7 +67,7 @@ fn an_impossible_size_or_prefix_is_refused_and_nothing_is_written() {
         ("--buffer", "1MB", "--buffer: a buffer holds a power of two from 32KiB to 8MiB, not 1000000 bytes"),
         ("--buffer", "16KiB", "not 16384 bytes"),
         ("--buffer", "64KiB", "--buffer is only for --core inline"),
-        ("--memory", "ultra", "only for --core inline"),
+        ("--memory", "ultra", "only for the in-line core and the switch"),
         ("--qps", "1000", "not 1000"),
         ("--algorithms", "none,dart", "none beside others"),
         ("--classes", "0", "classes is 0"),
@@ -95,10 +95,11 @@ fn an_impossible_size_or_prefix_is_refused_and_nothing_is_written() {
 
 #[test]
 fn the_switchs_sizes_reach_its_memories() {
-    let flags = ["--core", "switch", "--ports", "2", "--lids", "8192", "--input-buffer", "512KiB"];
+    let flags = ["--core", "switch", "--ports", "2", "--lids", "8192", "--input-buffer", "512KiB", "--memory", "ultra"];
     let files = files(exported(&flags).path());
     assert!(module_of(&files, "u_routes").contains("words [0:8191]"));
-    assert!(module_of(&files, "u_stores_0_0").contains("words [0:8191]"));
+    let store = &files["weir_ram_8192x512_ultra_no_rw_check.v"];
+    assert!(store.contains("words [0:8191]") && store.contains("ram_style = \"ultra\""));
 }
 
 #[test]
@@ -114,7 +115,7 @@ fn the_input_buffer_grows_by_itself_to_what_is_lossless() {
     let folder = tempfile::tempdir().unwrap();
     let output = export(folder.path(), &["--core", "switch", "--ports", "2", "--classes", "7", "--no-tb"]);
     assert!(String::from_utf8_lossy(&output.stdout).contains("(2 ports, 1024KiB an input)"), "{output:?}");
-    assert!(module_of(&files(folder.path()), "u_stores_0_0").contains("words [0:16383]"));
+    assert!(files(folder.path()).contains_key("weir_ram_16384x512_no_rw_check.v"));
 }
 
 #[test]

@@ -115,7 +115,7 @@ fn cores_of_other_sizes_pass() {
 fn a_planted_fault_is_found_at_its_port() {
     for (top, sound, faulty, port) in [
         ("weir_nic", "product <= a * b;", "product <= a * b / 2;", "commit_"),
-        ("weir_switch", "{304'd0, patch_checksum, 192'd0}", "512'd0", "m_axis_tx_1_tdata is "),
+        ("weir_switch", "patch_checksum, 192'd0}", "208'd0}", "m_axis_tx_1_tdata is "),
     ] {
         let verdict = Bench::new(&committed(), top, |module| module.replace(sound, faulty)).verdict();
         assert!(verdict.starts_with("FAIL: cycle ") && verdict.contains(&format!(": {port}")), "{verdict}");

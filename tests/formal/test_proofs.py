@@ -15,7 +15,12 @@ ROOT = Path(__file__).parents[2]
 EXPORT = ROOT / "verilog-out"
 WEIR = os.environ.get("WEIR", ROOT / "target/debug/weir")
 FIFO = re.compile(r"input +wire push,.*wire \S+ level\b", re.DOTALL)
-SLOW_FAULTS = ("nic_axi_lite", "switch_axi_lite", "pacer_queues")
+SLOW_PROOFS = ("store_cells",)
+SLOW_FAULTS = (*SLOW_PROOFS, "nic_axi_lite", "switch_axi_lite", "pacer_queues")
+
+
+def names(slow):
+    return [pytest.param(name, marks=pytest.mark.long) if name in slow else name for name in PROOFS]
 
 
 def design_of(proof, folder):
@@ -25,7 +30,7 @@ def design_of(proof, folder):
     return Design(folder / "export", proof.top, proof.blocks)
 
 
-@pytest.mark.parametrize("name", PROOFS)
+@pytest.mark.parametrize("name", names(SLOW_PROOFS))
 def test_it_holds_and_is_not_vacuous(name, tmp_path):
     proof = PROOFS[name]
     prover = Prover(tmp_path, design_of(proof, tmp_path).verilog(f"{name}.sv"))
@@ -34,9 +39,7 @@ def test_it_holds_and_is_not_vacuous(name, tmp_path):
     assert not missed, f"these covers are not reached in {proof.depth} cycles: {missed}"
 
 
-@pytest.mark.parametrize(
-    "name", [pytest.param(name, marks=pytest.mark.long) if name in SLOW_FAULTS else name for name in PROOFS]
-)
+@pytest.mark.parametrize("name", names(SLOW_FAULTS))
 def test_it_fails_on_a_planted_fault(name, tmp_path):
     proof = PROOFS[name]
     design = design_of(proof, tmp_path)

@@ -9,8 +9,8 @@
 
 module weir_switch_tb;
 
-    localparam CYCLES = 1966;
-    localparam PORTS = 106;
+    localparam CYCLES = 2017;
+    localparam PORTS = 122;
     localparam WIDTH = 512;
 
     reg clock, load;
@@ -81,6 +81,10 @@ module weir_switch_tb;
     wire [1:0] commit_0_rx_detour;
     wire [0:0] commit_0_notice_begun;
     wire [0:0] commit_0_notice_dropped;
+    wire [0:0] commit_0_move_valid;
+    wire [0:0] commit_0_move_discard;
+    wire [4:0] commit_0_move_port;
+    wire [2:0] commit_0_move_class;
     wire [0:0] commit_0_tx_valid;
     wire [0:0] commit_0_tx_pause;
     wire [0:0] commit_0_tx_notice;
@@ -93,6 +97,10 @@ module weir_switch_tb;
     wire [1:0] commit_1_rx_detour;
     wire [0:0] commit_1_notice_begun;
     wire [0:0] commit_1_notice_dropped;
+    wire [0:0] commit_1_move_valid;
+    wire [0:0] commit_1_move_discard;
+    wire [4:0] commit_1_move_port;
+    wire [2:0] commit_1_move_class;
     wire [0:0] commit_1_tx_valid;
     wire [0:0] commit_1_tx_pause;
     wire [0:0] commit_1_tx_notice;
@@ -105,6 +113,10 @@ module weir_switch_tb;
     wire [1:0] commit_2_rx_detour;
     wire [0:0] commit_2_notice_begun;
     wire [0:0] commit_2_notice_dropped;
+    wire [0:0] commit_2_move_valid;
+    wire [0:0] commit_2_move_discard;
+    wire [4:0] commit_2_move_port;
+    wire [2:0] commit_2_move_class;
     wire [0:0] commit_2_tx_valid;
     wire [0:0] commit_2_tx_pause;
     wire [0:0] commit_2_tx_notice;
@@ -117,6 +129,10 @@ module weir_switch_tb;
     wire [1:0] commit_3_rx_detour;
     wire [0:0] commit_3_notice_begun;
     wire [0:0] commit_3_notice_dropped;
+    wire [0:0] commit_3_move_valid;
+    wire [0:0] commit_3_move_discard;
+    wire [4:0] commit_3_move_port;
+    wire [2:0] commit_3_move_class;
     wire [0:0] commit_3_tx_valid;
     wire [0:0] commit_3_tx_pause;
     wire [0:0] commit_3_tx_notice;
@@ -190,6 +206,10 @@ module weir_switch_tb;
         .commit_0_rx_detour(commit_0_rx_detour),
         .commit_0_notice_begun(commit_0_notice_begun),
         .commit_0_notice_dropped(commit_0_notice_dropped),
+        .commit_0_move_valid(commit_0_move_valid),
+        .commit_0_move_discard(commit_0_move_discard),
+        .commit_0_move_port(commit_0_move_port),
+        .commit_0_move_class(commit_0_move_class),
         .commit_0_tx_valid(commit_0_tx_valid),
         .commit_0_tx_pause(commit_0_tx_pause),
         .commit_0_tx_notice(commit_0_tx_notice),
@@ -202,6 +222,10 @@ module weir_switch_tb;
         .commit_1_rx_detour(commit_1_rx_detour),
         .commit_1_notice_begun(commit_1_notice_begun),
         .commit_1_notice_dropped(commit_1_notice_dropped),
+        .commit_1_move_valid(commit_1_move_valid),
+        .commit_1_move_discard(commit_1_move_discard),
+        .commit_1_move_port(commit_1_move_port),
+        .commit_1_move_class(commit_1_move_class),
         .commit_1_tx_valid(commit_1_tx_valid),
         .commit_1_tx_pause(commit_1_tx_pause),
         .commit_1_tx_notice(commit_1_tx_notice),
@@ -214,6 +238,10 @@ module weir_switch_tb;
         .commit_2_rx_detour(commit_2_rx_detour),
         .commit_2_notice_begun(commit_2_notice_begun),
         .commit_2_notice_dropped(commit_2_notice_dropped),
+        .commit_2_move_valid(commit_2_move_valid),
+        .commit_2_move_discard(commit_2_move_discard),
+        .commit_2_move_port(commit_2_move_port),
+        .commit_2_move_class(commit_2_move_class),
         .commit_2_tx_valid(commit_2_tx_valid),
         .commit_2_tx_pause(commit_2_tx_pause),
         .commit_2_tx_notice(commit_2_tx_notice),
@@ -226,6 +254,10 @@ module weir_switch_tb;
         .commit_3_rx_detour(commit_3_rx_detour),
         .commit_3_notice_begun(commit_3_notice_begun),
         .commit_3_notice_dropped(commit_3_notice_dropped),
+        .commit_3_move_valid(commit_3_move_valid),
+        .commit_3_move_discard(commit_3_move_discard),
+        .commit_3_move_port(commit_3_move_port),
+        .commit_3_move_class(commit_3_move_class),
         .commit_3_tx_valid(commit_3_tx_valid),
         .commit_3_tx_pause(commit_3_tx_pause),
         .commit_3_tx_notice(commit_3_tx_notice),
@@ -316,47 +348,63 @@ module weir_switch_tb;
             compare("commit_0_rx_detour", commit_0_rx_detour, recorded[62]);
             compare("commit_0_notice_begun", commit_0_notice_begun, recorded[63]);
             compare("commit_0_notice_dropped", commit_0_notice_dropped, recorded[64]);
-            compare("commit_0_tx_valid", commit_0_tx_valid, recorded[65]);
-            compare("commit_0_tx_pause", commit_0_tx_pause, recorded[66]);
-            compare("commit_0_tx_notice", commit_0_tx_notice, recorded[67]);
-            compare("commit_0_tx_input", commit_0_tx_input, recorded[68]);
-            compare("commit_0_tx_class", commit_0_tx_class, recorded[69]);
-            compare("commit_1_rx_valid", commit_1_rx_valid, recorded[70]);
-            compare("commit_1_rx_fate", commit_1_rx_fate, recorded[71]);
-            compare("commit_1_rx_port", commit_1_rx_port, recorded[72]);
-            compare("commit_1_rx_class", commit_1_rx_class, recorded[73]);
-            compare("commit_1_rx_detour", commit_1_rx_detour, recorded[74]);
-            compare("commit_1_notice_begun", commit_1_notice_begun, recorded[75]);
-            compare("commit_1_notice_dropped", commit_1_notice_dropped, recorded[76]);
-            compare("commit_1_tx_valid", commit_1_tx_valid, recorded[77]);
-            compare("commit_1_tx_pause", commit_1_tx_pause, recorded[78]);
-            compare("commit_1_tx_notice", commit_1_tx_notice, recorded[79]);
-            compare("commit_1_tx_input", commit_1_tx_input, recorded[80]);
-            compare("commit_1_tx_class", commit_1_tx_class, recorded[81]);
-            compare("commit_2_rx_valid", commit_2_rx_valid, recorded[82]);
-            compare("commit_2_rx_fate", commit_2_rx_fate, recorded[83]);
-            compare("commit_2_rx_port", commit_2_rx_port, recorded[84]);
-            compare("commit_2_rx_class", commit_2_rx_class, recorded[85]);
-            compare("commit_2_rx_detour", commit_2_rx_detour, recorded[86]);
-            compare("commit_2_notice_begun", commit_2_notice_begun, recorded[87]);
-            compare("commit_2_notice_dropped", commit_2_notice_dropped, recorded[88]);
-            compare("commit_2_tx_valid", commit_2_tx_valid, recorded[89]);
-            compare("commit_2_tx_pause", commit_2_tx_pause, recorded[90]);
-            compare("commit_2_tx_notice", commit_2_tx_notice, recorded[91]);
-            compare("commit_2_tx_input", commit_2_tx_input, recorded[92]);
-            compare("commit_2_tx_class", commit_2_tx_class, recorded[93]);
-            compare("commit_3_rx_valid", commit_3_rx_valid, recorded[94]);
-            compare("commit_3_rx_fate", commit_3_rx_fate, recorded[95]);
-            compare("commit_3_rx_port", commit_3_rx_port, recorded[96]);
-            compare("commit_3_rx_class", commit_3_rx_class, recorded[97]);
-            compare("commit_3_rx_detour", commit_3_rx_detour, recorded[98]);
-            compare("commit_3_notice_begun", commit_3_notice_begun, recorded[99]);
-            compare("commit_3_notice_dropped", commit_3_notice_dropped, recorded[100]);
-            compare("commit_3_tx_valid", commit_3_tx_valid, recorded[101]);
-            compare("commit_3_tx_pause", commit_3_tx_pause, recorded[102]);
-            compare("commit_3_tx_notice", commit_3_tx_notice, recorded[103]);
-            compare("commit_3_tx_input", commit_3_tx_input, recorded[104]);
-            compare("commit_3_tx_class", commit_3_tx_class, recorded[105]);
+            compare("commit_0_move_valid", commit_0_move_valid, recorded[65]);
+            compare("commit_0_move_discard", commit_0_move_discard, recorded[66]);
+            compare("commit_0_move_port", commit_0_move_port, recorded[67]);
+            compare("commit_0_move_class", commit_0_move_class, recorded[68]);
+            compare("commit_0_tx_valid", commit_0_tx_valid, recorded[69]);
+            compare("commit_0_tx_pause", commit_0_tx_pause, recorded[70]);
+            compare("commit_0_tx_notice", commit_0_tx_notice, recorded[71]);
+            compare("commit_0_tx_input", commit_0_tx_input, recorded[72]);
+            compare("commit_0_tx_class", commit_0_tx_class, recorded[73]);
+            compare("commit_1_rx_valid", commit_1_rx_valid, recorded[74]);
+            compare("commit_1_rx_fate", commit_1_rx_fate, recorded[75]);
+            compare("commit_1_rx_port", commit_1_rx_port, recorded[76]);
+            compare("commit_1_rx_class", commit_1_rx_class, recorded[77]);
+            compare("commit_1_rx_detour", commit_1_rx_detour, recorded[78]);
+            compare("commit_1_notice_begun", commit_1_notice_begun, recorded[79]);
+            compare("commit_1_notice_dropped", commit_1_notice_dropped, recorded[80]);
+            compare("commit_1_move_valid", commit_1_move_valid, recorded[81]);
+            compare("commit_1_move_discard", commit_1_move_discard, recorded[82]);
+            compare("commit_1_move_port", commit_1_move_port, recorded[83]);
+            compare("commit_1_move_class", commit_1_move_class, recorded[84]);
+            compare("commit_1_tx_valid", commit_1_tx_valid, recorded[85]);
+            compare("commit_1_tx_pause", commit_1_tx_pause, recorded[86]);
+            compare("commit_1_tx_notice", commit_1_tx_notice, recorded[87]);
+            compare("commit_1_tx_input", commit_1_tx_input, recorded[88]);
+            compare("commit_1_tx_class", commit_1_tx_class, recorded[89]);
+            compare("commit_2_rx_valid", commit_2_rx_valid, recorded[90]);
+            compare("commit_2_rx_fate", commit_2_rx_fate, recorded[91]);
+            compare("commit_2_rx_port", commit_2_rx_port, recorded[92]);
+            compare("commit_2_rx_class", commit_2_rx_class, recorded[93]);
+            compare("commit_2_rx_detour", commit_2_rx_detour, recorded[94]);
+            compare("commit_2_notice_begun", commit_2_notice_begun, recorded[95]);
+            compare("commit_2_notice_dropped", commit_2_notice_dropped, recorded[96]);
+            compare("commit_2_move_valid", commit_2_move_valid, recorded[97]);
+            compare("commit_2_move_discard", commit_2_move_discard, recorded[98]);
+            compare("commit_2_move_port", commit_2_move_port, recorded[99]);
+            compare("commit_2_move_class", commit_2_move_class, recorded[100]);
+            compare("commit_2_tx_valid", commit_2_tx_valid, recorded[101]);
+            compare("commit_2_tx_pause", commit_2_tx_pause, recorded[102]);
+            compare("commit_2_tx_notice", commit_2_tx_notice, recorded[103]);
+            compare("commit_2_tx_input", commit_2_tx_input, recorded[104]);
+            compare("commit_2_tx_class", commit_2_tx_class, recorded[105]);
+            compare("commit_3_rx_valid", commit_3_rx_valid, recorded[106]);
+            compare("commit_3_rx_fate", commit_3_rx_fate, recorded[107]);
+            compare("commit_3_rx_port", commit_3_rx_port, recorded[108]);
+            compare("commit_3_rx_class", commit_3_rx_class, recorded[109]);
+            compare("commit_3_rx_detour", commit_3_rx_detour, recorded[110]);
+            compare("commit_3_notice_begun", commit_3_notice_begun, recorded[111]);
+            compare("commit_3_notice_dropped", commit_3_notice_dropped, recorded[112]);
+            compare("commit_3_move_valid", commit_3_move_valid, recorded[113]);
+            compare("commit_3_move_discard", commit_3_move_discard, recorded[114]);
+            compare("commit_3_move_port", commit_3_move_port, recorded[115]);
+            compare("commit_3_move_class", commit_3_move_class, recorded[116]);
+            compare("commit_3_tx_valid", commit_3_tx_valid, recorded[117]);
+            compare("commit_3_tx_pause", commit_3_tx_pause, recorded[118]);
+            compare("commit_3_tx_notice", commit_3_tx_notice, recorded[119]);
+            compare("commit_3_tx_input", commit_3_tx_input, recorded[120]);
+            compare("commit_3_tx_class", commit_3_tx_class, recorded[121]);
         end
     endtask
 

@@ -316,7 +316,7 @@ impl Logic for Parser {
             }
             self.is_runt.d.next = !progress.full_beats.any() && progress.last_bytes < length::MIN_FRAME;
             self.has_no_bth.d.next = body.head.get_bits::<8>(ipv4::LENGTH) == 0
- && body.head.get_bits::<8>(ipv4::LENGTH + 8) < length::IPV4 + length::MIN_UDP;
+                && body.head.get_bits::<8>(ipv4::LENGTH + 8) < length::IPV4 + length::MIN_UDP;
             self.fields.d.next.tagged = body.tagged;
             self.fields.d.next.priority = body.head.get_bits::<PRIORITY_BITS>(ipv4::PRIORITY);
             if body.tagged {
@@ -358,7 +358,7 @@ impl Logic for Parser {
                 self.fields.d.next.is_query = body.head.get_bits::<16>(ipv6::DESTINATION) == wire::LINK_MULTICAST
                     && body.head.get_bits::<16>(ipv6::DESTINATION + 88) == wire::SOLICITED;
                 self.has_no_bth.d.next = body.head.get_bits::<8>(ipv6::PAYLOAD_LENGTH) == 0
- && body.head.get_bits::<8>(ipv6::PAYLOAD_LENGTH + 8) < length::MIN_UDP;
+                    && body.head.get_bits::<8>(ipv6::PAYLOAD_LENGTH + 8) < length::MIN_UDP;
                 self.fields.d.next.ecn = body.head.get_bits::<2>(ipv6::ECN);
                 self.fields.d.next.source = body.head.get_bits::<IPV4_BITS>(ipv6::SOURCE + LOW_WORD);
                 self.fields.d.next.destination = body.head.get_bits::<IPV4_BITS>(ipv6::DESTINATION + LOW_WORD);

@@ -159,9 +159,7 @@ impl Logic for Account {
         }
         if standing.released
             && !standing.in_headroom
-            && (!self.shared.val().any()
-                || !(self.resume_threshold.val() - self.shared.val())
-                    .get_bit(BYTES_BITS - 1))
+            && (!self.shared.val().any() || !(self.resume_threshold.val() - self.shared.val()).get_bit(BYTES_BITS - 1))
         {
             self.pausing.d.next = false;
         }

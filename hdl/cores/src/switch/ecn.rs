@@ -131,8 +131,9 @@ impl Logic for Ecn {
             }
             self.lengths[i].next = self.queued[i].q.val();
             self.queued[i].clock.next = self.clock.val();
-            self.queued[i].d.next =
-                (self.queued[i].q.val() + bit_cast::<BYTES_BITS, _>(self.joining.val().bytes) - self.leaving.val()) & self.used_bits.val();
+            self.queued[i].d.next = (self.queued[i].q.val() + bit_cast::<BYTES_BITS, _>(self.joining.val().bytes)
+                - self.leaving.val())
+                & self.used_bits.val();
             if self.reset.val() {
                 self.queued[i].d.next = 0.into();
             }

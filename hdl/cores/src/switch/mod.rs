@@ -167,8 +167,7 @@ impl Logic for Switch {
                     self.ports[i].all_spans[class][other].next = self.ports[other].spans[class].val();
                 }
                 for class in 1..self.control.priorities.len() {
-                    self.ports[i].all_loads[class - 1][other].next =
-                        self.ports[other].loads[class - 1].val();
+                    self.ports[i].all_loads[class - 1][other].next = self.ports[other].loads[class - 1].val();
                 }
             }
         }

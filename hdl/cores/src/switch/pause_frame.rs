@@ -14,7 +14,7 @@ new_block! {
     pub(super) struct PauseFrame() {
         /// The registers that all ports share.
         pub settings: Signal<In, SwitchRegisters>,
-        /// What it is to say.
+        /// What it is to say. Unless that is valid, the frame is zeros.
         pub pfc: Signal<In, Pfc>,
         /// It is a PAUSE frame, which stops the whole link while any priority is paused.
         pub is_global: Signal<In, bool>,
@@ -52,5 +52,8 @@ impl Logic for PauseFrame {
             | placed_at::<PFC_BITS>(swap_bytes::<16>(settings.mac_high), ethernet::SOURCE)
             | placed_at::<PFC_BITS>(swap_bytes::<32>(settings.mac_low), ethernet::SOURCE + 16)
             | self.body.val();
+        if !pfc.valid {
+            self.frame.next = 0.into();
+        }
     }
 }

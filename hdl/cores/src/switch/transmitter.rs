@@ -39,7 +39,7 @@ new_block! {
         pub slot: Signal<In, Slot>,
         /// The slot of the cycle before began a data frame.
         pub draws: Signal<Out, bool>,
-        /// Its word, from a window.
+        /// Its word, from a window. The two are zeros unless it is theirs.
         pub word: Signal<In, Data>,
         /// Its word, if it is a notice's.
         pub notice: Signal<In, NoticeWord>,
@@ -98,24 +98,20 @@ impl Logic for Transmitter {
         self.started.next = self.wire_bytes.q.val();
         self.wire_bytes.d.next = 0.into();
         self.length.next = self.stored_length.q.val();
-        if fetched.valid && !fetched.pfc.valid {
-            self.beat.d.next.last = fetched.last;
-            self.beat.d.next.data = word;
-            if fetched.notice {
-                self.beat.d.next.data = self.notice.val().data;
-                self.length.next = self.notice.val().length;
-            }
-            if fetched.first {
-                self.wire_bytes.d.next = self.length.val() + self.overhead.val();
-            }
-            self.beat.d.next.keep = self.all_bytes.val();
-            if fetched.last && self.length.val().get_bits::<BEAT_SHIFT>(0).any() {
-                self.beat.d.next.keep = !(self.all_bytes.val() << bit_cast::<BEAT_SHIFT, _>(self.length.val()));
-            }
-        } else if fetched.valid {
-            self.beat.d.next.last = true;
-            self.beat.d.next.data = bit_cast::<DATA_BITS, _>(self.pause_frame.frame.val());
-            self.beat.d.next.keep = !(self.all_bytes.val() << length::MIN_FRAME);
+        if fetched.notice {
+            self.length.next = self.notice.val().length;
+        }
+        if fetched.valid && fetched.first && !fetched.pfc.valid {
+            self.wire_bytes.d.next = self.length.val() + self.overhead.val();
+        }
+        if fetched.pfc.valid {
+            self.length.next = length::MIN_FRAME.into();
+        }
+        self.beat.d.next.data = word | self.notice.val().data | bit_cast::<DATA_BITS, _>(self.pause_frame.frame.val());
+        self.beat.d.next.last = fetched.last;
+        self.beat.d.next.keep = self.all_bytes.val();
+        if fetched.last && self.length.val().get_bits::<BEAT_SHIFT>(0).any() {
+            self.beat.d.next.keep = !(self.all_bytes.val() << bit_cast::<BEAT_SHIFT, _>(self.length.val()));
         }
 
         self.rewriter.reset.next = self.reset.val();

@@ -40,7 +40,7 @@ pub(crate) fn settings_of(plan: &Plan, node: NodeId) -> Result<Settings, Error> 
     let mean_payload = payload.checked_div(frames).unwrap_or(0);
     settings.dense_frame = settings.dense_frame.max(Bytes(mean_payload as u64 + len::ROCE_OVERHEAD as u64));
 
-    let mut groups = Groups::of(&settings)?;
+    let mut groups = Groups::of(&settings.routes, settings.ports.len())?;
     let mut rerouted = plan.tables_of(node).skip(1).flat_map(Table::entries);
     rerouted.try_for_each(|(lid, route)| groups.reroute(lid, route).map(drop))?;
     Ok(settings)

@@ -26,7 +26,7 @@ pub(super) struct Reroutes {
 
 impl Reroutes {
     pub(super) fn new(settings: &Settings) -> Result<Self, Error> {
-        let (groups, routes) = (Groups::of(settings)?, settings.routes.clone());
+        let (groups, routes) = (Groups::of(&settings.routes, settings.ports.len())?, settings.routes.clone());
         Ok(Self { groups, routes, unanswered: VecDeque::new(), answered: VecDeque::new() })
     }
 

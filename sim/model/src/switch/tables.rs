@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use super::capacity::within;
 use super::registers::{GROUP_BASE, MEMBER_BASE, MEMBERS, ROUTE_BASE, SwitchRegisters};
-use super::{Capacity, Refusal, Route, Settings};
+use super::{Capacity, Refusal, Route};
 use crate::frame::Lid;
 use crate::registers::Group;
 
@@ -42,10 +42,10 @@ impl Groups {
         Self { ports, places: HashMap::new(), members: Vec::new(), sets: Vec::new() }
     }
 
-    /// Those of a switch that has been loaded with these settings.
-    pub fn of(settings: &Settings) -> Result<Self, Refusal> {
-        let mut groups = Self::new(settings.ports.len());
-        (0..=u16::MAX).zip(&settings.routes).try_for_each(|(lid, route)| groups.entry(Lid(lid), route).map(drop))?;
+    /// Those of a switch of so many `ports` that has been loaded with these `routes`, by LID.
+    pub fn of(routes: &[Route], ports: usize) -> Result<Self, Refusal> {
+        let mut groups = Self::new(ports);
+        (0..=u16::MAX).zip(routes).try_for_each(|(lid, route)| groups.entry(Lid(lid), route).map(drop))?;
         Ok(groups)
     }
 

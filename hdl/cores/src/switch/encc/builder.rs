@@ -103,8 +103,12 @@ impl Logic for NoticeBuilder {
             self.ipv4_word.d.next = 0.into();
         }
         self.word.next = self.ipv4_word.q.val();
-        self.reply.next = placed_at::<{ ADDRESSES_BITS + TAG }>(draft.origin.addresses.get_bits::<IPV6_BITS>(IPV6_BITS), 0)
-            | placed_at::<{ ADDRESSES_BITS + TAG }>(draft.origin.addresses.get_bits::<{ IPV6_BITS + TAG }>(0), IPV6_BITS);
+        self.reply.next =
+            placed_at::<{ ADDRESSES_BITS + TAG }>(draft.origin.addresses.get_bits::<IPV6_BITS>(IPV6_BITS), 0)
+                | placed_at::<{ ADDRESSES_BITS + TAG }>(
+                    draft.origin.addresses.get_bits::<{ IPV6_BITS + TAG }>(0),
+                    IPV6_BITS,
+                );
         for i in 0..9 {
             self.ipv6_words[i].clock.next = self.clock.val();
             self.ipv6_words[i].d.next = self.reply.val().get_bits::<32>(32 * i);

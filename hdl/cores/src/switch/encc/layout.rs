@@ -1,18 +1,14 @@
 //! The bytes of a notice.
 
-use super::{ADDRESSES_BITS, IPV4_DESTINATION, IPV4_SOURCE, Notice, NoticeWord};
-use crate::common::layout::{IP, TAG, bth, ethernet, ipv4, ipv6, length, wire};
+use super::{ADDRESSES_BITS, IPV4_DESTINATION, IPV4_SOURCE, Notice};
+use crate::common::layout::{IP, TAG, bth, ethernet, ipv4, ipv6, wire};
 use crate::common::prelude::*;
 use crate::common::{icrc, new_block, templates};
 
-/// The bytes of a notice without a tag.
-const IPV4_LENGTH: u64 = length::ETHERNET + length::IPV4 + length::CONTROL_UDP;
-const IPV6_LENGTH: u64 = length::ETHERNET + length::IPV6 + length::CONTROL_UDP;
 /// Where the IP header lies, counted from the EtherType.
 const DATAGRAM: usize = IP - ethernet::TYPE;
-/// Of the longest notice, and of its second beat.
+/// Of the longest notice.
 const FRAME_BITS: usize = IP + TAG + ipv6::BTH + bth::CONTROL_ICRC + CRC_BITS;
-const TAIL_BITS: usize = FRAME_BITS - DATA_BITS;
 
 type Frame = Bits<FRAME_BITS>;
 
@@ -24,14 +20,17 @@ fn template(ethertype: u64, datagram: impl DoubleEndedIterator<Item = u8>) -> Co
 }
 
 new_block! {
-    /// Lays out either beat of a notice, without a clock. The notice has its data frame's addresses, reversed.
-    pub(super) struct NoticeLayout() {
+    /// Lays out a notice of one form, with nothing but wires. It has its data frame's addresses, reversed.
+    #[module(suffix = |it| ["ipv4", "ipv6"][usize::from(it.is_ipv6.val())].to_owned() + ["", "_tagged"][usize::from(it.tagged.val())])]
+    pub(super) struct NoticeLayout(is_ipv6: bool, tagged: bool) {
         /// The notice.
         pub notice: Signal<In, Notice>,
-        /// Its second beat is wanted.
-        pub is_second: Signal<In, bool>,
-        /// That beat.
-        pub word: Signal<Out, NoticeWord>,
+        /// Its first beat.
+        pub first: Signal<Out, Data>,
+        /// Its second.
+        pub second: Signal<Out, Data>,
+        is_ipv6: Constant<bool> = Constant::new(is_ipv6),
+        tagged: Constant<bool> = Constant::new(tagged),
         addresses: Signal<Local, Bits<ADDRESSES_BITS>>,
         /// The frame from its EtherType on.
         rest: Signal<Local, Frame>,
@@ -50,34 +49,37 @@ impl Logic for NoticeLayout {
         let link = self.notice.val().origin.link;
 
         self.addresses.next = notice.origin.addresses;
-        if link.tagged {
+        if self.tagged.val() {
             self.addresses.next =
                 placed_at::<ADDRESSES_BITS>(notice.origin.addresses.get_bits::<{ ADDRESSES_BITS - TAG }>(TAG), 0)
                     | placed_at::<ADDRESSES_BITS>(notice.origin.addresses.get_bits::<TAG>(0), ADDRESSES_BITS - TAG);
         }
-        if notice.origin.is_ipv6 {
-            self.word.next.length = IPV6_LENGTH.into();
+        if self.is_ipv6.val() {
             self.rest.next = self.ipv6_template.val()
                 | placed_at::<FRAME_BITS>(notice.priority, DATAGRAM + ipv6::CLASS_HIGH + 1)
-                | placed_at::<FRAME_BITS>(self.addresses.val().get_bits::<IPV6_BITS>(IPV6_BITS), DATAGRAM + ipv6::SOURCE)
+                | placed_at::<FRAME_BITS>(
+                    self.addresses.val().get_bits::<IPV6_BITS>(IPV6_BITS),
+                    DATAGRAM + ipv6::SOURCE,
+                )
                 | placed_at::<FRAME_BITS>(self.addresses.val().get_bits::<IPV6_BITS>(0), DATAGRAM + ipv6::DESTINATION)
                 | placed_at::<FRAME_BITS>(notice.body, DATAGRAM + ipv6::BTH + bth::PSN)
                 | placed_at::<FRAME_BITS>(notice.icrc ^ self.ipv6_icrc.val(), DATAGRAM + ipv6::BTH + bth::CONTROL_ICRC);
         } else {
-            self.word.next.length = IPV4_LENGTH.into();
             self.rest.next = self.ipv4_template.val()
                 | placed_at::<FRAME_BITS>(notice.priority, DATAGRAM + ipv4::PRIORITY)
                 | placed_at::<FRAME_BITS>(!notice.sum, DATAGRAM + ipv4::CHECKSUM)
-                | placed_at::<FRAME_BITS>(self.addresses.val().get_bits::<IPV4_BITS>(IPV4_DESTINATION), DATAGRAM + ipv4::SOURCE)
-                | placed_at::<FRAME_BITS>(self.addresses.val().get_bits::<IPV4_BITS>(IPV4_SOURCE), DATAGRAM + ipv4::DESTINATION)
+                | placed_at::<FRAME_BITS>(
+                    self.addresses.val().get_bits::<IPV4_BITS>(IPV4_DESTINATION),
+                    DATAGRAM + ipv4::SOURCE,
+                )
+                | placed_at::<FRAME_BITS>(
+                    self.addresses.val().get_bits::<IPV4_BITS>(IPV4_SOURCE),
+                    DATAGRAM + ipv4::DESTINATION,
+                )
                 | placed_at::<FRAME_BITS>(notice.body, DATAGRAM + ipv4::BTH + bth::PSN)
                 | placed_at::<FRAME_BITS>(notice.icrc ^ self.ipv4_icrc.val(), DATAGRAM + ipv4::BTH + bth::CONTROL_ICRC);
         }
-        if link.tagged {
-            self.word.next.length = (IPV4_LENGTH + length::TAG).into();
-            if notice.origin.is_ipv6 {
-                self.word.next.length = (IPV6_LENGTH + length::TAG).into();
-            }
+        if self.tagged.val() {
             self.rest.next = placed_at::<FRAME_BITS>(self.rest.val(), TAG)
                 | placed_at::<FRAME_BITS>(link.tag, ethernet::TAG_CONTROL - ethernet::TYPE)
                 | wire::TYPE_VLAN;
@@ -85,13 +87,8 @@ impl Logic for NoticeLayout {
         self.frame.next = placed_at::<FRAME_BITS>(self.rest.val(), ethernet::TYPE)
             | placed_at::<FRAME_BITS>(link.dest_mac, ethernet::SOURCE)
             | placed_at::<FRAME_BITS>(link.source_mac, ethernet::DESTINATION);
-
-        // The bytes that the second beat never keeps stay as they were, which takes no logic.
-        self.word.next.data = self.frame.val().get_bits::<DATA_BITS>(0);
-        if self.is_second.val() {
-            self.word.next.data =
-                placed_at::<DATA_BITS>(self.frame.val().get_bits::<{ DATA_BITS - TAIL_BITS }>(TAIL_BITS), TAIL_BITS)
-                    | placed_at::<DATA_BITS>(self.frame.val().get_bits::<TAIL_BITS>(DATA_BITS), 0);
-        }
+        self.first.next = self.frame.val().get_bits::<DATA_BITS>(0);
+        self.second.next =
+            placed_at::<DATA_BITS>(self.frame.val().get_bits::<{ FRAME_BITS - DATA_BITS }>(DATA_BITS), 0);
     }
 }

@@ -60,7 +60,7 @@ new_block! {
         pub pops: Signal<In, Classes>,
         /// The beat that is read now.
         pub slot: Signal<In, Slot>,
-        /// Its word, if it is a stored frame's.
+        /// Its word, if it is a stored frame's, and otherwise zeros.
         pub word_out: Signal<Out, Data>,
         windows: Vec<Window> = (0..=capacity.classes()).map(|_| Window::build(capacity)).collect(),
         words: Ram<Data, WORD_ADDRESS_BITS> = Ram::without_collisions((capacity.classes() + 1) * WINDOW_WORDS),
@@ -70,7 +70,8 @@ new_block! {
         writes: Delay<Write> = Delay::build(2),
         /// The next slot is the second word of its cell.
         is_second: DFF<bool>,
-        was_read: DFF<bool>,
+        /// Negated, because it resets many flip-flops, and Yosys would give each an inverter.
+        was_idle: DFF<bool>,
         fetched: DFF<Data>,
         reads: Signal<Local, bool>,
         span: Signal<Local, Span>,
@@ -80,7 +81,7 @@ new_block! {
 #[kernel]
 impl Logic for Windows {
     fn update(&mut self) {
-        dff_setup!(self, clock, filling, sender, is_second, was_read, fetched);
+        dff_setup!(self, clock, filling, sender, is_second, was_idle, fetched);
         clock!(self, clock, words, approaching, writes);
         let near = self.approaching.late.val();
         let filling = self.filling.q.val();
@@ -149,9 +150,10 @@ impl Logic for Windows {
         self.words.read_address.next = (placed_at::<WORD_ADDRESS_BITS>(slot.class, FRAME_CELLS_BITS)
             | placed_at::<WORD_ADDRESS_BITS>(self.span.val().limit.get_bits::<WINDOW_CELL_BITS>(0), 1))
         .replace_bit(0, self.is_second.q.val());
-        self.was_read.d.next = self.reads.val();
-        if self.was_read.q.val() {
-            self.fetched.d.next = self.words.read_data.val();
+        self.was_idle.d.next = !self.reads.val();
+        self.fetched.d.next = self.words.read_data.val();
+        if self.was_idle.q.val() {
+            self.fetched.d.next = 0.into();
         }
 
         if self.reset.val() {

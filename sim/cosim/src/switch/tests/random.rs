@@ -128,7 +128,7 @@ fn run(ports: usize, classes: u8, cycles: u64, backends: &[Backend], seed: u64) 
     let seen = |of: fn(&PortCounters) -> u32| counters.iter().any(|port| of(port) > 0);
     assert!(
         seen(|port| port.tx_ecn_marked) && seen(|port| port.tx_pause_ctrl_phy) && seen(|port| port.rx_discards_phy),
-"{ports} ports, seed {seed}: {counters:?}"
+        "{ports} ports, seed {seed}: {counters:?}"
     );
     assert_eq!(seen(|port| port.tx_notices), seed > 0);
     assert_eq!(seen(|port| port.rx_deflected_messages), seed != 2);

@@ -5,26 +5,26 @@
 // A memory with one read and one write port. A word read appears in the next cycle and stays until the next read; a
 // word that is read while it is written gives its old value, or with `no_rw_check`, where that is never used,
 // any value. An unwritten word is undefined.
-module weir_ram_512x493 (
+module weir_ram_16x493 (
     // The clock.
     input  wire clock,
     // Reads a word.
     input  wire read,
     // Where to read.
-    input  wire [8:0] read_address,
+    input  wire [3:0] read_address,
     // The word that was read last.
     output reg  [492:0] read_data,
     // Writes a word.
     input  wire write,
     // Where to write.
-    input  wire [8:0] write_address,
+    input  wire [3:0] write_address,
     // What to write.
     input  wire [492:0] write_data
 );
 
-    (* ram_style = "block" *) reg [492:0] words [0:511];
-    always @(posedge clock) if (write) words[write_address[8:0]] <= write_data;
-    always @(posedge clock) if (read) read_data <= words[read_address[8:0]];
+    (* ram_style = "block" *) reg [492:0] words [0:15];
+    always @(posedge clock) if (write) words[write_address[3:0]] <= write_data;
+    always @(posedge clock) if (read) read_data <= words[read_address[3:0]];
 
 endmodule
 
