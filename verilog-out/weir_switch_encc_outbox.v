@@ -48,28 +48,34 @@ module weir_switch_encc_outbox (
     input  wire [7:0] slot_pfc_paused,
     // It is a notice's, not a stored word.
     input  wire slot_notice,
-    // That beat, if it is a notice's.
+    // That beat if it is a notice's, and otherwise zeros.
     output wire [511:0] word_data,
     output wire [14:0] word_length
 );
 
+    localparam [14:0] LENGTHS_0 = 15'd74;
+    localparam [14:0] LENGTHS_1 = 15'd78;
+    localparam [14:0] LENGTHS_2 = 15'd94;
+    localparam [14:0] LENGTHS_3 = 15'd98;
     localparam [3:0] MOST = 4'd8;
 
     reg  [3:0] write_at;
     reg  [3:0] read_at;
     reg  [3:0] count;
-    reg  [1:0] seconds;
-    reg  [255:0] leaving_origin_addresses;
-    reg  [47:0] leaving_origin_link_dest_mac;
-    reg  [47:0] leaving_origin_link_source_mac;
-    reg  leaving_origin_link_tagged;
-    reg  [15:0] leaving_origin_link_tag;
-    reg  leaving_origin_is_ipv6;
-    reg  [2:0] leaving_priority;
-    reg  [15:0] leaving_sum;
-    reg  [71:0] leaving_body;
-    reg  [31:0] leaving_icrc;
+    reg  [1:0] leaving_form;
+    reg  [14:0] length;
+    reg  [511:0] firsts_0;
+    reg  [511:0] firsts_1;
+    reg  [511:0] firsts_2;
+    reg  [511:0] firsts_3;
+    reg  [511:0] seconds_0;
+    reg  [511:0] seconds_1;
+    reg  [511:0] seconds_2;
+    reg  [511:0] seconds_3;
+    reg  [3:0] other_firsts;
+    reg  [3:0] other_seconds;
     wire reads;
+    reg  [511:0] data;
     wire [255:0] notices_read_data_origin_addresses;
     wire [47:0] notices_read_data_origin_link_dest_mac;
     wire [47:0] notices_read_data_origin_link_source_mac;
@@ -80,14 +86,28 @@ module weir_switch_encc_outbox (
     wire [15:0] notices_read_data_sum;
     wire [71:0] notices_read_data_body;
     wire [31:0] notices_read_data_icrc;
-    wire [511:0] layout_word_data;
-    wire [14:0] layout_word_length;
+    wire [1:0] forms_read_data;
+    wire [511:0] layouts_0_first;
+    wire [511:0] layouts_0_second;
+    wire [511:0] layouts_1_first;
+    wire [511:0] layouts_1_second;
+    wire [511:0] layouts_2_first;
+    wire [511:0] layouts_2_second;
+    wire [511:0] layouts_3_first;
+    wire [511:0] layouts_3_second;
 
     assign room = count < MOST;
     assign waiting = |count;
-    assign word_data = layout_word_data;
-    assign word_length = layout_word_length;
+    assign word_data = data;
+    assign word_length = length;
     assign reads = slot_valid && slot_notice && slot_first;
+
+    always @* begin
+        data = firsts_0 | seconds_0;
+        data = data | firsts_1 | seconds_1;
+        data = data | firsts_2 | seconds_2;
+        data = data | firsts_3 | seconds_3;
+    end
 
     always @(posedge clock) begin
         write_at <= write_at + {3'd0, built};
@@ -104,27 +124,64 @@ module weir_switch_encc_outbox (
         if (reset) count <= 4'd0;
     end
 
-    always @(posedge clock) seconds <= {seconds[0], !slot_first};
+    always @(posedge clock) begin
+        if (reads) leaving_form <= forms_read_data;
+    end
 
-    always @(posedge clock) leaving_origin_addresses <= notices_read_data_origin_addresses;
+    always @(posedge clock) length <= leaving_form[1] ? (leaving_form[0] ? LENGTHS_3 : LENGTHS_2) : (leaving_form[0] ?
+            LENGTHS_1 : LENGTHS_0);
 
-    always @(posedge clock) leaving_origin_link_dest_mac <= notices_read_data_origin_link_dest_mac;
+    always @(posedge clock) begin
+        firsts_0 <= layouts_0_first;
+        if (other_firsts[0]) firsts_0 <= 512'd0;
+    end
 
-    always @(posedge clock) leaving_origin_link_source_mac <= notices_read_data_origin_link_source_mac;
+    always @(posedge clock) begin
+        firsts_1 <= layouts_1_first;
+        if (other_firsts[1]) firsts_1 <= 512'd0;
+    end
 
-    always @(posedge clock) leaving_origin_link_tagged <= notices_read_data_origin_link_tagged;
+    always @(posedge clock) begin
+        firsts_2 <= layouts_2_first;
+        if (other_firsts[2]) firsts_2 <= 512'd0;
+    end
 
-    always @(posedge clock) leaving_origin_link_tag <= notices_read_data_origin_link_tag;
+    always @(posedge clock) begin
+        firsts_3 <= layouts_3_first;
+        if (other_firsts[3]) firsts_3 <= 512'd0;
+    end
 
-    always @(posedge clock) leaving_origin_is_ipv6 <= notices_read_data_origin_is_ipv6;
+    always @(posedge clock) begin
+        seconds_0 <= layouts_0_second;
+        if (other_seconds[0]) seconds_0 <= 512'd0;
+    end
 
-    always @(posedge clock) leaving_priority <= notices_read_data_priority;
+    always @(posedge clock) begin
+        seconds_1 <= layouts_1_second;
+        if (other_seconds[1]) seconds_1 <= 512'd0;
+    end
 
-    always @(posedge clock) leaving_sum <= notices_read_data_sum;
+    always @(posedge clock) begin
+        seconds_2 <= layouts_2_second;
+        if (other_seconds[2]) seconds_2 <= 512'd0;
+    end
 
-    always @(posedge clock) leaving_body <= notices_read_data_body;
+    always @(posedge clock) begin
+        seconds_3 <= layouts_3_second;
+        if (other_seconds[3]) seconds_3 <= 512'd0;
+    end
 
-    always @(posedge clock) leaving_icrc <= notices_read_data_icrc;
+    always @(posedge clock) begin
+        other_firsts <= 4'd15;
+        if (reads) other_firsts <= ~(4'd1 << forms_read_data);
+    end
+
+    always @(posedge clock) begin
+        other_seconds <= 4'd15;
+        if (!reads) begin
+            if (slot_valid && slot_notice) other_seconds <= ~(4'd1 << leaving_form);
+        end
+    end
 
     weir_ram_16x493 u_notices (
         .clock(clock),
@@ -141,36 +198,90 @@ module weir_switch_encc_outbox (
                 notice_origin_link_dest_mac, notice_origin_addresses})
     );
 
-    weir_switch_encc_notice_layout u_layout (
-        .notice_origin_addresses(leaving_origin_addresses),
-        .notice_origin_link_dest_mac(leaving_origin_link_dest_mac),
-        .notice_origin_link_source_mac(leaving_origin_link_source_mac),
-        .notice_origin_link_tagged(leaving_origin_link_tagged),
-        .notice_origin_link_tag(leaving_origin_link_tag),
-        .notice_origin_is_ipv6(leaving_origin_is_ipv6),
-        .notice_priority(leaving_priority),
-        .notice_sum(leaving_sum),
-        .notice_body(leaving_body),
-        .notice_icrc(leaving_icrc),
-        .is_second(seconds[1]),
-        .word_data(layout_word_data),
-        .word_length(layout_word_length)
+    weir_lut_ram_16x2 u_forms (
+        .clock(clock),
+        .read_address(read_at),
+        .read_data(forms_read_data),
+        .write(built),
+        .write_address(write_at),
+        .write_data({notice_origin_is_ipv6, notice_origin_link_tagged})
+    );
+
+    weir_switch_encc_notice_layout_ipv4 u_layouts_0 (
+        .notice_origin_addresses(notices_read_data_origin_addresses),
+        .notice_origin_link_dest_mac(notices_read_data_origin_link_dest_mac),
+        .notice_origin_link_source_mac(notices_read_data_origin_link_source_mac),
+        .notice_origin_link_tagged(notices_read_data_origin_link_tagged),
+        .notice_origin_link_tag(notices_read_data_origin_link_tag),
+        .notice_origin_is_ipv6(notices_read_data_origin_is_ipv6),
+        .notice_priority(notices_read_data_priority),
+        .notice_sum(notices_read_data_sum),
+        .notice_body(notices_read_data_body),
+        .notice_icrc(notices_read_data_icrc),
+        .first(layouts_0_first),
+        .second(layouts_0_second)
+    );
+
+    weir_switch_encc_notice_layout_ipv4_tagged u_layouts_1 (
+        .notice_origin_addresses(notices_read_data_origin_addresses),
+        .notice_origin_link_dest_mac(notices_read_data_origin_link_dest_mac),
+        .notice_origin_link_source_mac(notices_read_data_origin_link_source_mac),
+        .notice_origin_link_tagged(notices_read_data_origin_link_tagged),
+        .notice_origin_link_tag(notices_read_data_origin_link_tag),
+        .notice_origin_is_ipv6(notices_read_data_origin_is_ipv6),
+        .notice_priority(notices_read_data_priority),
+        .notice_sum(notices_read_data_sum),
+        .notice_body(notices_read_data_body),
+        .notice_icrc(notices_read_data_icrc),
+        .first(layouts_1_first),
+        .second(layouts_1_second)
+    );
+
+    weir_switch_encc_notice_layout_ipv6 u_layouts_2 (
+        .notice_origin_addresses(notices_read_data_origin_addresses),
+        .notice_origin_link_dest_mac(notices_read_data_origin_link_dest_mac),
+        .notice_origin_link_source_mac(notices_read_data_origin_link_source_mac),
+        .notice_origin_link_tagged(notices_read_data_origin_link_tagged),
+        .notice_origin_link_tag(notices_read_data_origin_link_tag),
+        .notice_origin_is_ipv6(notices_read_data_origin_is_ipv6),
+        .notice_priority(notices_read_data_priority),
+        .notice_sum(notices_read_data_sum),
+        .notice_body(notices_read_data_body),
+        .notice_icrc(notices_read_data_icrc),
+        .first(layouts_2_first),
+        .second(layouts_2_second)
+    );
+
+    weir_switch_encc_notice_layout_ipv6_tagged u_layouts_3 (
+        .notice_origin_addresses(notices_read_data_origin_addresses),
+        .notice_origin_link_dest_mac(notices_read_data_origin_link_dest_mac),
+        .notice_origin_link_source_mac(notices_read_data_origin_link_source_mac),
+        .notice_origin_link_tagged(notices_read_data_origin_link_tagged),
+        .notice_origin_link_tag(notices_read_data_origin_link_tag),
+        .notice_origin_is_ipv6(notices_read_data_origin_is_ipv6),
+        .notice_priority(notices_read_data_priority),
+        .notice_sum(notices_read_data_sum),
+        .notice_body(notices_read_data_body),
+        .notice_icrc(notices_read_data_icrc),
+        .first(layouts_3_first),
+        .second(layouts_3_second)
     );
 
     initial write_at = 4'd0;
     initial read_at = 4'd0;
     initial count = 4'd0;
-    initial seconds = 2'd0;
-    initial leaving_origin_addresses = 256'd0;
-    initial leaving_origin_link_dest_mac = 48'd0;
-    initial leaving_origin_link_source_mac = 48'd0;
-    initial leaving_origin_link_tagged = 1'b0;
-    initial leaving_origin_link_tag = 16'd0;
-    initial leaving_origin_is_ipv6 = 1'b0;
-    initial leaving_priority = 3'd0;
-    initial leaving_sum = 16'd0;
-    initial leaving_body = 72'd0;
-    initial leaving_icrc = 32'd0;
+    initial leaving_form = 2'd0;
+    initial length = 15'd0;
+    initial firsts_0 = 512'd0;
+    initial firsts_1 = 512'd0;
+    initial firsts_2 = 512'd0;
+    initial firsts_3 = 512'd0;
+    initial seconds_0 = 512'd0;
+    initial seconds_1 = 512'd0;
+    initial seconds_2 = 512'd0;
+    initial seconds_3 = 512'd0;
+    initial other_firsts = 4'd0;
+    initial other_seconds = 4'd0;
 
 endmodule
 

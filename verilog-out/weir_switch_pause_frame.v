@@ -28,7 +28,7 @@ module weir_switch_pause_frame (
     input  wire [31:0] settings_dscp_map_5,
     input  wire [31:0] settings_dscp_map_6,
     input  wire [31:0] settings_dscp_map_7,
-    // What it is to say.
+    // What it is to say. Unless that is valid, the frame is zeros.
     input  wire pfc_valid,
     input  wire [7:0] pfc_named,
     // The named priorities that pause; the others resume.
@@ -36,15 +36,18 @@ module weir_switch_pause_frame (
     // It is a PAUSE frame, which stops the whole link while any priority is paused.
     input  wire is_global,
     // The frame.
-    output wire [271:0] frame
+    output reg  [271:0] frame
 );
 
     localparam [271:0] PAUSE_TYPE = 272'h1000888000000000000000000000000;
 
     reg  [271:0] body;
 
-    assign frame = {176'd0, settings_mac_low[7:0], settings_mac_low[15:8], settings_mac_low[23:16],
-            settings_mac_low[31:24], settings_mac_high[7:0], settings_mac_high[15:8], 48'h10000c28001} | body;
+    always @* begin
+        frame = {176'd0, settings_mac_low[7:0], settings_mac_low[15:8], settings_mac_low[23:16],
+                settings_mac_low[31:24], settings_mac_high[7:0], settings_mac_high[15:8], 48'h10000c28001} | body;
+        if (!pfc_valid) frame = 272'd0;
+    end
 
     always @* begin
         body = {128'd0, pfc_named, 136'h1010888000000000000000000000000};

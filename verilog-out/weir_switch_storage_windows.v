@@ -100,7 +100,7 @@ module weir_switch_storage_windows (
     input  wire [7:0] slot_pfc_paused,
     // It is a notice's, not a stored word.
     input  wire slot_notice,
-    // Its word, if it is a stored frame's.
+    // Its word, if it is a stored frame's, and otherwise zeros.
     output wire [511:0] word_out
 );
 
@@ -115,7 +115,7 @@ module weir_switch_storage_windows (
     reg  [7:0] filling_left;
     reg  [4:0] sender;
     reg  is_second;
-    reg  was_read;
+    reg  was_idle;
     reg  [511:0] fetched;
     wire reads;
     wire [24:0] span_limit;
@@ -233,10 +233,11 @@ module weir_switch_storage_windows (
         if (reset) is_second <= 1'b0;
     end
 
-    always @(posedge clock) was_read <= reads;
+    always @(posedge clock) was_idle <= !reads;
 
     always @(posedge clock) begin
-        if (was_read) fetched <= words_read_data;
+        fetched <= words_read_data;
+        if (was_idle) fetched <= 512'd0;
     end
 
     weir_switch_storage_window u_windows_0 (
@@ -431,7 +432,7 @@ module weir_switch_storage_windows (
     initial filling_left = 8'd0;
     initial sender = 5'd0;
     initial is_second = 1'b0;
-    initial was_read = 1'b0;
+    initial was_idle = 1'b0;
     initial fetched = 512'd0;
 
 endmodule

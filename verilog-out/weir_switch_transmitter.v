@@ -58,7 +58,7 @@ module weir_switch_transmitter (
     input  wire slot_notice,
     // The slot of the cycle before began a data frame.
     output wire draws,
-    // Its word, from a window.
+    // Its word, from a window. The two are zeros unless it is theirs.
     input  wire [511:0] word,
     // Its word, if it is a notice's.
     input  wire [511:0] notice_data,
@@ -126,6 +126,7 @@ module weir_switch_transmitter (
     reg  [3:0] under_way;
     reg  [14:0] stored_length;
     reg  [14:0] wire_bytes;
+    reg  [14:0] length_v2;
     reg  [14:0] length;
     wire sent;
     wire [271:0] pause_frame_frame;
@@ -154,10 +155,13 @@ module weir_switch_transmitter (
     assign sent = beats_valid && tx_tready;
 
     always @* begin
-        length = stored_length;
-        if (fetched_valid && !fetched_pfc_valid) begin
-            if (fetched_notice) length = notice_length;
-        end
+        length_v2 = stored_length;
+        if (fetched_notice) length_v2 = notice_length;
+    end
+
+    always @* begin
+        length = length_v2;
+        if (fetched_pfc_valid) length = 15'd60;
     end
 
     always @(posedge clock) begin
@@ -218,26 +222,14 @@ module weir_switch_transmitter (
 
     always @(posedge clock) fetched_notice <= reading_notice;
 
-    always @(posedge clock) begin
-        if (fetched_valid && !fetched_pfc_valid) begin
-            beat_data <= word;
-            if (fetched_notice) beat_data <= notice_data;
-        end
-        else if (fetched_valid) beat_data <= {240'd0, pause_frame_frame};
-    end
+    always @(posedge clock) beat_data <= word | notice_data | {240'd0, pause_frame_frame};
 
     always @(posedge clock) begin
-        if (fetched_valid && !fetched_pfc_valid) begin
-            beat_keep <= ALL_BYTES;
-            if (fetched_last && (|length[5:0])) beat_keep <= ~(ALL_BYTES << length[5:0]);
-        end
-        else if (fetched_valid) beat_keep <= 64'hfffffffffffffff;
+        beat_keep <= ALL_BYTES;
+        if (fetched_last && (|length[5:0])) beat_keep <= ~(ALL_BYTES << length[5:0]);
     end
 
-    always @(posedge clock) begin
-        if (fetched_valid && !fetched_pfc_valid) beat_last <= fetched_last;
-        else if (fetched_valid) beat_last <= 1'b1;
-    end
+    always @(posedge clock) beat_last <= fetched_last;
 
     always @(posedge clock) begin
         has_beat <= fetched_valid;
@@ -254,9 +246,7 @@ module weir_switch_transmitter (
 
     always @(posedge clock) begin
         wire_bytes <= 15'd0;
-        if (fetched_valid && !fetched_pfc_valid) begin
-            if (fetched_first) wire_bytes <= length + OVERHEAD;
-        end
+        if (fetched_valid && fetched_first && !fetched_pfc_valid) wire_bytes <= length_v2 + OVERHEAD;
     end
 
     weir_switch_pause_frame u_pause_frame (

@@ -172,13 +172,13 @@ PROOFS = {
         "weir_switch_storage_store",
         ["u_lists", "u_discards", "u_mover.u_arbiter", "u_mover.u_queues_?", "u_memory.u_reader.u_frames"],
         6,
-        Fault("u_mover", r" && is_free\b", "", "takes_only_what_waits"),
+        Fault("u_mover", r" && is_free\b", "", "reads_in_turn"),
     ),
     "matches": Proof(
         "weir_switch_storage_crossbar",
         ["u_arbiters_?"],
         1,
-        Fault("", r"(\|granted_2) \|\| is_held\w*", r"\1", "grants_only_when_free"),
+        Fault("", r"(\(\|granted_2\)) \|\| is_held\w*", r"\1", "grants_only_when_free"),
     ),
     "cells_ahead": Proof(
         "weir_switch_storage_store",
@@ -237,7 +237,7 @@ PROOFS = {
         "weir_switch_admission",
         [],
         2,
-        Fault("", r"storable_0 = \w+\[19\]", "storable_0 = |free_words_0", "fits_its_store"),
+        Fault("", r"last_cell < free_cells_0", "last_cell <= free_cells_0", "fits_its_store"),
     ),
     "pool": Proof(
         "weir_switch",

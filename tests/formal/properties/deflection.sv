@@ -1,5 +1,5 @@
 // The later packets of a deflected message take its first packet's port, until it ends or ages. No others are steered so.
-wire [7:0] live = ~unused;
+wire [7:0] live = started ? ~unused : 8'd0;
 wire [15:0] lid;
 any_constant #(16) any_lid (clock, lid);
 wire [23:0] qpn;

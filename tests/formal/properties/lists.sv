@@ -38,7 +38,7 @@ always @* if (started && !clear_active) begin
         && u_tails.write_data == u_free_nodes.cell_ && u_nodes.write_data[$bits(u_nodes.write_data)-1-:18] == u_free_nodes.cell_);
 
     frees_a_node: assert (u_free_nodes.give == popped_valid && u_heads.write == popped_valid);
-    if (pops_it) pops_the_head: assert (was_read && read_at == head && u_free_nodes.given == head && first_cell == read_cell
+    if (pops_it) pops_the_head: assert (was_read && read_at == head && u_free_nodes.given == head && first_cell == read_cell[10:0]
         && u_heads.write_address[3:0] == watched && u_heads.write_data == read_after[10:0]);
     if (pops_it) pops_only_a_frame: assert (read_at != tail_then);
     pops_twice_in_a_row: cover (pops_it && popped_before[1]);

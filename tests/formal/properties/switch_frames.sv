@@ -23,7 +23,7 @@ always @* begin
     ends_a_long_frame: cover (within_frame && tx_tlast);
 
     lemma_under_way: assert (u_transmitter.under_way <= 8 && u_transmitter.under_way == `BEATS.level + tx_tvalid
-        + u_transmitter.reading_valid + u_transmitter.fetched_valid + u_transmitter.patch_valid);
+        + u_transmitter.reading_valid + u_transmitter.fetched_valid + u_transmitter.has_beat);
     lemma_level: assert (`BEATS.level <= 8 && `MEMORY.write_address == `MEMORY.read_address + `BEATS.level[7:0]);
     if (`BEATS.level != 0) lemma_newest: assert (`MEMORY.write_address == newest_at + 8'd1);
     else if (tx_tvalid) lemma_head: assert (tx_tlast == newest_is_last);
