@@ -122,7 +122,13 @@ PROOFS = {
     ),
     "memory_queues": Proof(
         "weir_inline",
-        ["u_scheduler", "u_memory.u_cells.u_reader.u_frames", "u_outlet.u_arriving", "u_outlet.u_beats", "u_outlet.u_ends"],
+        [
+            "u_scheduler",
+            "u_memory.u_cells.u_reader.u_frames",
+            "u_outlet.u_arriving",
+            "u_outlet.u_beats",
+            "u_outlet.u_ends",
+        ],
         7,
         Fault("u_outlet.u_beats", THRESHOLD, r"\g<1>31", "beats.has_room"),
         options=SMALLEST_INLINE,

@@ -21,7 +21,7 @@ use super::input::{ADMISSION, Class, Held, Input, route};
 use super::output::{Output, Read};
 use super::probe::{Decision, NoticeFate, Receiving, Sending};
 use super::queue::{GAUGED_LENGTH_AGE, LENGTH_AGE};
-use super::{DUE, Detour, Event, Fate, Notifier};
+use super::{DUE, Detour, Event, Fate, Notifier, pop_if};
 use crate::checker::Checker;
 use crate::{Error, Trace};
 
@@ -151,7 +151,7 @@ impl Lockstep {
     /// A beat of the oldest such frame came in.
     pub(super) fn take_beat(&mut self, port: usize, is_last: bool) {
         let extent = self.inputs[port].store.write(self.checker.cycle.0, is_last);
-        let Some((bytes, flagged)) = self.inputs[port].coming.pop_front_if(|_| is_last) else { return };
+        let Some((bytes, flagged)) = pop_if(&mut self.inputs[port].coming, |_| is_last) else { return };
         let (now, headers) = (self.checker.cycle.0, classify(&bytes, flagged, &self.settings));
         if (headers.summary.integrity, headers.summary.kind) == (Integrity::Good, Kind::Pause) {
             self.outputs[port].pauses.receive(now, &headers);

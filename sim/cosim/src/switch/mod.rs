@@ -19,6 +19,8 @@ mod tests;
 pub(crate) use plan::{routes_of, settings_of};
 pub use weir_cores::switch::Fate;
 
+use std::collections::VecDeque;
+
 use encc::{DUE, Notices, Notifier};
 use lockstep::Lockstep;
 use probe::Probe;
@@ -43,6 +45,10 @@ impl From<Refusal> for Error {
     fn from(refusal: Refusal) -> Self {
         Self::Setting(refusal.to_string())
     }
+}
+
+fn pop_if<T>(queue: &mut VecDeque<T>, is_due: impl FnOnce(&T) -> bool) -> Option<T> {
+    queue.front().is_some_and(is_due).then(|| queue.pop_front())?
 }
 
 /// The core with these sizes, ready to be put on benches.

@@ -6,6 +6,7 @@ use weir_model::switch::{CELL_WORDS, WINDOW_WORDS};
 use weir_model::units::Bytes;
 
 use super::input::Held;
+use super::pop_if;
 
 /// From a frame's arrival to its move, at the least. One that follows no other to its output takes a cycle more.
 const MOVE: u64 = 10;
@@ -100,7 +101,7 @@ impl Queue {
     /// The first frame, which was chosen in the cycle `chosen`, if it came from `input`.
     pub(super) fn pop(&mut self, chosen: u64, input: usize) -> Option<Held> {
         self.refilled = chosen + REFILL;
-        self.frames.pop_front_if(|first| first.frame.input == input).map(|first| first.frame)
+        pop_if(&mut self.frames, |first| first.frame.input == input).map(|first| first.frame)
     }
 
     /// The first word of a frame of `bytes` is read.

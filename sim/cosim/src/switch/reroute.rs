@@ -8,7 +8,7 @@ use weir_model::switch::registers::ROUTE_BASE;
 use weir_model::switch::{Groups, Route, Settings};
 use weir_model::units::Cycles;
 
-use super::SwitchNode;
+use super::{SwitchNode, pop_if};
 use crate::Error;
 
 /// From the answer to a route's write to the first admission of a frame that takes it.
@@ -38,10 +38,10 @@ impl Reroutes {
     #[inline]
     pub(super) fn follow(&mut self, Cycles(now): Cycles, answer: Option<Completion>, settings: &mut Settings) {
         if let Some(Completion { address, is_write: true, .. }) = answer {
-            let written = self.unanswered.pop_front_if(|(lid, _)| address == ROUTE_BASE + 4 * *lid as u32);
+            let written = pop_if(&mut self.unanswered, |(lid, _)| address == ROUTE_BASE + 4 * *lid as u32);
             self.answered.extend(written.map(|route| (now + ROUTE_AGE, route)));
         }
-        if let Some((_, (lid, route))) = self.answered.pop_front_if(|(due, _)| *due == now) {
+        if let Some((_, (lid, route))) = pop_if(&mut self.answered, |(due, _)| *due == now) {
             settings.routes[lid] = route;
         }
     }

@@ -5,6 +5,8 @@ use std::collections::VecDeque;
 use weir_model::inline::SPARE_CELLS;
 use weir_model::switch::{CELL_WORDS, Capacity, WINDOW_WORDS};
 
+use super::pop_if;
+
 /// From a frame's move to the read of its first word, and to the first admission that may use its cells.
 const FETCH: u64 = 3;
 const REFUND: u64 = 2;
@@ -79,7 +81,7 @@ impl Store {
 
     /// It does not yet know of the beat before, nor of the cells that this cycle frees.
     fn has_room(&mut self, now: u64) -> bool {
-        while let Some((_, words)) = self.reads.pop_front_if(|(first, words)| *first + *words as u64 <= now) {
+        while let Some((_, words)) = pop_if(&mut self.reads, |(first, words)| *first + *words as u64 <= now) {
             self.taken -= words.div_ceil(CELL_WORDS);
         }
         let read = self.reads.front().map_or(0, |(first, _)| now.saturating_sub(*first) as usize);
@@ -89,7 +91,7 @@ impl Store {
 
     /// Charges a frame's cells to its class, if it is whole and they fit.
     pub(super) fn admit(&mut self, now: u64, class: usize, extent: Extent) -> Option<()> {
-        while let Some((_, class, cells)) = self.refunds.pop_front_if(|(due, ..)| *due <= now) {
+        while let Some((_, class, cells)) = pop_if(&mut self.refunds, |(due, ..)| *due <= now) {
             self.free_cells[class] += cells;
         }
         let left = self.free_cells[class].checked_sub(extent.words.div_ceil(CELL_WORDS));

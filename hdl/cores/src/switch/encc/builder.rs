@@ -147,7 +147,7 @@ impl Logic for NoticeBuilder {
         self.is_first.d.next = self.begun.val();
         self.other_steps.d.next = (other_steps << 1)
             .replace_bit(0, !self.starts_ipv6.val())
-            .replace_bit(IPV4_FIRST, other_steps.get_bit(IPV4_FIRST - 1) && !(self.begun.val() && !origin.is_ipv6));
+            .replace_bit(IPV4_FIRST, other_steps.get_bit(IPV4_FIRST - 1) && (!self.begun.val() || origin.is_ipv6));
         self.other_ipv4_steps.d.next = (other_ipv4_steps << 1).replace_bit(0, !self.begun.val() || origin.is_ipv6);
         self.other_ipv6_steps.d.next = (other_ipv6_steps << 1)
             .replace_bit(0, !self.starts_ipv6.val() || origin.link.tagged)
