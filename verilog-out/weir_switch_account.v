@@ -59,7 +59,7 @@ module weir_switch_account (
     reg  charge_arrives;
     reg  charge_spared;
     reg  [31:0] charge_bytes;
-    reg  [31:0] charge_released;
+    reg  [31:0] charge_refund;
     reg  [31:0] charge_net;
     reg  [31:0] charge_held_limit;
     reg  [31:0] charge_headroom_limit;
@@ -91,12 +91,12 @@ module weir_switch_account (
     assign term_0 = resume_threshold - standing_shared;
 
     always @* begin
-        total = balance_total - charge_released;
+        total = balance_total + charge_refund;
         if (admitted) total = balance_total + charge_net;
     end
 
     always @* begin
-        headroom = balance_headroom - charge_released;
+        headroom = balance_headroom + charge_refund;
         if (admitted) begin
             if (!under_threshold) headroom = balance_headroom + charge_net;
         end
@@ -112,8 +112,8 @@ module weir_switch_account (
     always @(posedge clock) charge_bytes <= bytes;
 
     always @(posedge clock) begin
-        charge_released <= released;
-        if (reset) charge_released <= 32'd0;
+        charge_refund <= 32'd0 - released;
+        if (reset) charge_refund <= 32'd0;
     end
 
     always @(posedge clock) charge_net <= bytes - released;
@@ -146,7 +146,7 @@ module weir_switch_account (
         if (reset) balance_admitted <= 1'b0;
     end
 
-    always @(posedge clock) balance_released <= |charge_released;
+    always @(posedge clock) balance_released <= |(charge_refund & SIGN);
 
     always @(posedge clock) begin
         standing_shared <= beyond_reserve & USED_BITS;
@@ -172,7 +172,7 @@ module weir_switch_account (
     initial charge_arrives = 1'b0;
     initial charge_spared = 1'b0;
     initial charge_bytes = 32'd0;
-    initial charge_released = 32'd0;
+    initial charge_refund = 32'd0;
     initial charge_net = 32'd0;
     initial charge_held_limit = 32'd0;
     initial charge_headroom_limit = 32'd0;

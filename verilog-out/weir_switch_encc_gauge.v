@@ -233,7 +233,7 @@ module weir_switch_encc_gauge (
         .share(fair_rate_share)
     );
 
-    weir_delay_bool_averages u_averages (
+    weir_delay_bool u_averages (
         .clock(clock),
         .reset(steps_off),
         .early(steps_ends),

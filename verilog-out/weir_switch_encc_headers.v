@@ -60,18 +60,20 @@ module weir_switch_encc_headers (
 
     reg  [3:0] write_at;
     reg  [3:0] read_at;
+    reg  reads;
+    reg  [3:0] was_read_at;
+    reg  [255:0] addresses;
     wire [255:0] ring_read_data_addresses;
     wire [47:0] ring_read_data_link_dest_mac;
     wire [47:0] ring_read_data_link_source_mac;
     wire ring_read_data_link_tagged;
     wire [15:0] ring_read_data_link_tag;
     wire ring_read_data_is_ipv6;
-    reg  [255:0] ring_write_data_addresses;
     reg  ring_write_data_is_ipv6;
-    wire reads_late;
+    wire [215:0] low_bits_read_data;
     wire [23:0] qpns_late;
 
-    assign origin_addresses = ring_read_data_addresses;
+    assign origin_addresses = {ring_read_data_addresses[255:216], low_bits_read_data};
     assign origin_link_dest_mac = ring_read_data_link_dest_mac;
     assign origin_link_source_mac = ring_read_data_link_source_mac;
     assign origin_link_tagged = ring_read_data_link_tagged;
@@ -80,8 +82,8 @@ module weir_switch_encc_headers (
     assign qpn = qpns_late;
 
     always @* begin
-        ring_write_data_addresses = beat_data[431:176];
-        if (beat_tagged) ring_write_data_addresses = {beat_data[431:208], beat_data[463:432]};
+        addresses = beat_data[431:176];
+        if (beat_tagged) addresses = {beat_data[431:208], beat_data[463:432]};
     end
 
     always @* begin
@@ -95,26 +97,36 @@ module weir_switch_encc_headers (
     end
 
     always @(posedge clock) begin
-        if (reads_late) read_at <= read_at + 4'd1;
+        if (reads) read_at <= read_at + 4'd1;
         if (reset) read_at <= 4'd0;
     end
 
+    always @(posedge clock) begin
+        reads <= decided;
+        if (reset) reads <= 1'b0;
+    end
+
+    always @(posedge clock) was_read_at <= read_at;
+
     weir_lut_ram_16x370 u_ring (
         .clock(clock),
-        .read_address(read_at),
+        .read_address(was_read_at),
         .read_data({ring_read_data_is_ipv6, ring_read_data_link_tag, ring_read_data_link_tagged,
                 ring_read_data_link_source_mac, ring_read_data_link_dest_mac, ring_read_data_addresses}),
         .write(is_first),
         .write_address(write_at),
-        .write_data({ring_write_data_is_ipv6, beat_data[127:112], beat_tagged, beat_data[95:0],
-                ring_write_data_addresses})
+        .write_data({ring_write_data_is_ipv6, beat_data[127:112], beat_tagged, beat_data[95:0], addresses[255:216],
+                216'd0})
     );
 
-    weir_delay_bool_reads u_reads (
+    weir_ram_16x216_no_rw_check u_low_bits (
         .clock(clock),
-        .reset(reset),
-        .early(decided),
-        .late(reads_late)
+        .read(reads),
+        .read_address(read_at),
+        .read_data(low_bits_read_data),
+        .write(is_first),
+        .write_address(write_at),
+        .write_data(addresses[215:0])
     );
 
     weir_delay_24bit_qpns u_qpns (
@@ -126,6 +138,8 @@ module weir_switch_encc_headers (
 
     initial write_at = 4'd0;
     initial read_at = 4'd0;
+    initial reads = 1'b0;
+    initial was_read_at = 4'd0;
 
 endmodule
 

@@ -179,7 +179,7 @@ module weir_switch_encc_notice_builder (
     always @(posedge clock) draft_icrc <= draft_icrc;
 
     always @(posedge clock) begin
-        other_steps <= {other_steps[17:7], (other_steps[6] && !(begun && !origin_is_ipv6)), other_steps[5:0],
+        other_steps <= {other_steps[17:7], (other_steps[6] && (!begun || origin_is_ipv6)), other_steps[5:0],
                 !starts_ipv6};
         if (reset) other_steps <= 19'h7ffff;
     end

@@ -18,8 +18,8 @@ record! {
         /// It is admitted whatever the threshold.
         spared: bool,
         bytes: Bytes,
-        released: Bytes,
-        /// The balance's change with the frame.
+        /// The balance's change without the frame, and with it.
+        refund: Bytes,
         net: Bytes,
         /// The most that `held` may be for the frame to fit under the threshold.
         held_limit: Bytes,
@@ -113,7 +113,7 @@ impl Logic for Account {
         self.charge.d.next.arrives = self.arrives.val();
         self.charge.d.next.spared = self.harmless.val() && !self.lossless.val();
         self.charge.d.next.bytes = bytes;
-        self.charge.d.next.released = self.released.val();
+        self.charge.d.next.refund = bits::<BYTES_BITS>(0) - self.released.val();
         self.charge.d.next.net = bytes - self.released.val();
         self.reserve.next = bit_cast::<BYTES_BITS, _>(settings.reserve) & used_bits;
         self.charge.d.next.held_limit = self.reserve.val() + self.threshold.val() - bytes;
@@ -123,8 +123,8 @@ impl Logic for Account {
         self.fits.next = self.under_threshold.val()
             || (self.lossless.val() && !((charge.headroom_limit - balance.headroom) & sign).any());
         self.admitted.next = charge.arrives && self.storable.val() && self.fits.val();
-        self.total.next = balance.total - charge.released;
-        self.headroom.next = balance.headroom - charge.released;
+        self.total.next = balance.total + charge.refund;
+        self.headroom.next = balance.headroom + charge.refund;
         if self.admitted.val() {
             self.total.next = balance.total + charge.net;
             if self.under_threshold.val() {
@@ -140,7 +140,7 @@ impl Logic for Account {
             self.balance.d.next.held = self.total.val() & used_bits;
         }
         self.balance.d.next.admitted = self.admitted.val();
-        self.balance.d.next.released = charge.released.any();
+        self.balance.d.next.released = (charge.refund & sign).any();
 
         self.beyond_reserve.next = balance.held - self.reserve.val();
         self.standing.d.next.shared = self.beyond_reserve.val() & used_bits;
@@ -166,7 +166,7 @@ impl Logic for Account {
 
         if self.reset.val() {
             self.charge.d.next.arrives = false;
-            self.charge.d.next.released = 0.into();
+            self.charge.d.next.refund = 0.into();
             self.balance.d.next.held = 0.into();
             self.balance.d.next.headroom = 0.into();
             self.balance.d.next.total = 0.into();

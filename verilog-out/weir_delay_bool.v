@@ -3,7 +3,7 @@
 /* verilator lint_off UNUSED */
 
 // Gives `early` back as `late` a fixed number of cycles later. A reset fills it with defaults.
-module weir_delay_bool_reads (
+module weir_delay_bool (
     // The clock.
     input  wire clock,
     // Synchronous and active high.
@@ -18,8 +18,12 @@ module weir_delay_bool_reads (
 
     reg  stages_0;
     reg  stages_1;
+    reg  stages_2;
+    reg  stages_3;
+    reg  stages_4;
+    reg  stages_5;
 
-    assign late = stages_1;
+    assign late = stages_5;
 
     always @(posedge clock) begin
         stages_0 <= early;
@@ -31,8 +35,32 @@ module weir_delay_bool_reads (
         if (reset) stages_1 <= EMPTY;
     end
 
+    always @(posedge clock) begin
+        stages_2 <= stages_1;
+        if (reset) stages_2 <= EMPTY;
+    end
+
+    always @(posedge clock) begin
+        stages_3 <= stages_2;
+        if (reset) stages_3 <= EMPTY;
+    end
+
+    always @(posedge clock) begin
+        stages_4 <= stages_3;
+        if (reset) stages_4 <= EMPTY;
+    end
+
+    always @(posedge clock) begin
+        stages_5 <= stages_4;
+        if (reset) stages_5 <= EMPTY;
+    end
+
     initial stages_0 = 1'b0;
     initial stages_1 = 1'b0;
+    initial stages_2 = 1'b0;
+    initial stages_3 = 1'b0;
+    initial stages_4 = 1'b0;
+    initial stages_5 = 1'b0;
 
 endmodule
 
