@@ -234,11 +234,16 @@ fn a_gap_a_hundred_times_as_long_takes_no_more_checks() {
     let checks = |gap, is_inline| {
         let setup = star_of([1000; 4], Rate::gbps(100), &[0, 1, 2, 3, 4]);
         let mut setup = if is_inline { in_line(setup, false) } else { setup };
+        // A mark would start DCQCN's timers, which run for longer than the short gap.
+        setup.switch.marking = Marking::All(Ecn::OFF);
         setup.flows = bursts(&mut Pcg32::seed_from_u64(1), &[0, gap], 1, 10_000, named("dcqcn"));
         let (record, checks) = record(&Plan::new(setup).unwrap(), Pace::Skipping(1), |_| ());
         assert!(record.mismatch.is_none() && record.cycles.time() > Time::us(gap));
         checks
     };
     // Each ageing of a QP that is simulated is checked.
-    assert!([false, true].into_iter().all(|is_inline| checks(100_000, is_inline) < checks(1000, is_inline) + 50));
+    for is_inline in [false, true] {
+        let [short, long] = [1000, 100_000].map(|gap| checks(gap, is_inline));
+        assert!(long < short + 50, "{long} checks against {short}, in line: {is_inline}");
+    }
 }

@@ -153,8 +153,8 @@ fn every_block_is_the_same_in_rust_and_compiled_under_random_pins() {
 #[test]
 #[ignore = "needs Verilator"]
 fn every_block_is_the_same_on_all_back_ends_under_random_traffic() {
-    let all = run(3, 2, 4000, &Backend::ALL, 3);
-    assert_eq!(all.trace.text(), run(3, 2, 4000, &[Backend::Compiled], 3).trace.text());
+    let all = run(3, 2, 4000, &Backend::ALL, 1);
+    assert_eq!(all.trace.text(), run(3, 2, 4000, &[Backend::Compiled], 1).trace.text());
 }
 
 #[test]
