@@ -111,6 +111,8 @@ module weir_switch_admission (
     output wire decided_extent_is_whole,
     output wire [17:0] decided_extent_cell,
     output wire [7:0] decided_extent_final_beat,
+    // It is valid and forwarded. This reaches every port, so it comes from a register.
+    output wire forwards,
     // What each data class holds of the pool.
     output wire [31:0] shares_0,
     output wire [31:0] shares_1,
@@ -129,6 +131,7 @@ module weir_switch_admission (
     localparam [3:0] FATE_FORWARDED = 4'd0;
     localparam [3:0] FATE_STORAGE_FULL = 4'd8;
     localparam [31:0] HIGHEST = 32'h3ffff;
+    localparam [18:0] TOO_MANY = 19'h800;
 
     reg  lossless_0;
     reg  lossless_1;
@@ -138,6 +141,7 @@ module weir_switch_admission (
     reg  [7:0] refunds_0;
     reg  [7:0] refunds_1;
     reg  [7:0] refunds_2;
+    reg  [18:0] last_cell;
     reg  [31:0] threshold;
     reg  [31:0] resume_threshold;
     reg  has_margin;
@@ -167,8 +171,8 @@ module weir_switch_admission (
     reg  decision_extent_is_whole;
     reg  [17:0] decision_extent_cell;
     reg  [7:0] decision_extent_final_beat;
+    reg  admitted;
     reg  [7:0] wanted;
-    wire [18:0] last_cell;
     reg  [18:0] refunded_v2;
     reg  [18:0] refunded_v4;
     reg  [18:0] refunded;
@@ -190,6 +194,9 @@ module weir_switch_admission (
     wire accounts_1_fits;
     wire [31:0] accounts_1_shared;
     wire accounts_1_paused;
+    wire [19:0] term_0;
+    wire [19:0] term_1;
+    wire [19:0] term_2;
 
     assign decided_valid = decision_valid;
     assign decided_fate = decision_fate;
@@ -204,14 +211,17 @@ module weir_switch_admission (
     assign decided_extent_is_whole = decision_extent_is_whole;
     assign decided_extent_cell = decision_extent_cell;
     assign decided_extent_final_beat = decision_extent_final_beat;
+    assign forwards = admitted;
     assign shares_0 = accounts_0_shared;
     assign shares_1 = accounts_1_shared;
     assign pausing = wanted;
-    assign last_cell = {11'd0, (candidate_extent_final_beat >> 1)};
     assign share = {3'd0, (pool_free >> settings_threshold_shift)};
-    assign storable_0 = candidate_extent_is_whole && (last_cell < free_cells_0);
-    assign storable_1 = candidate_extent_is_whole && (last_cell < free_cells_1);
-    assign storable_2 = candidate_extent_is_whole && (last_cell < free_cells_2);
+    assign storable_0 = term_0[19];
+    assign storable_1 = term_1[19];
+    assign storable_2 = term_2[19];
+    assign term_0 = {1'b0, last_cell} - {1'b0, free_cells_0};
+    assign term_1 = {1'b0, last_cell} - {1'b0, free_cells_1};
+    assign term_2 = {1'b0, last_cell} - {1'b0, free_cells_2};
 
     always @* begin
         refunded_v2 = free_cells_0 + {11'd0, refunds_0};
@@ -287,6 +297,11 @@ module weir_switch_admission (
         refunds_2 <= 8'd0;
         if (started_crossing_valid && (started_crossing_class == 3'd2) && !reset) refunds_2 <= (started_final_beat >>
                 1) + 8'd1;
+    end
+
+    always @(posedge clock) begin
+        last_cell <= {11'd0, (routed_extent_final_beat >> 1)};
+        if (!routed_extent_is_whole) last_cell <= TOO_MANY;
     end
 
     always @(posedge clock) begin
@@ -368,6 +383,24 @@ module weir_switch_admission (
     always @(posedge clock) decision_extent_cell <= candidate_extent_cell;
 
     always @(posedge clock) decision_extent_final_beat <= candidate_extent_final_beat;
+
+    always @(posedge clock) begin
+        admitted <= 1'b0;
+        if (candidate_valid && (candidate_fate == FATE_FORWARDED) && (candidate_class == 3'd0)) begin
+            if (storable_0) admitted <= 1'b1;
+        end
+        if (candidate_valid && (candidate_fate == FATE_FORWARDED) && (candidate_class == 3'd1)) begin
+            if (accounts_0_fits) begin
+                if (storable_1) admitted <= 1'b1;
+            end
+        end
+        if (candidate_valid && (candidate_fate == FATE_FORWARDED) && (candidate_class == 3'd2)) begin
+            if (accounts_1_fits) begin
+                if (storable_2) admitted <= 1'b1;
+            end
+        end
+        if (reset) admitted <= 1'b0;
+    end
 
     always @(posedge clock) begin
         wanted <= paused & settings_pfc_enable;
@@ -506,6 +539,7 @@ module weir_switch_admission (
     initial refunds_0 = 8'd0;
     initial refunds_1 = 8'd0;
     initial refunds_2 = 8'd0;
+    initial last_cell = 19'd0;
     initial threshold = 32'd0;
     initial resume_threshold = 32'd0;
     initial has_margin = 1'b0;
@@ -535,6 +569,7 @@ module weir_switch_admission (
     initial decision_extent_is_whole = 1'b0;
     initial decision_extent_cell = 18'd0;
     initial decision_extent_final_beat = 8'd0;
+    initial admitted = 1'b0;
     initial wanted = 8'd0;
 
 endmodule

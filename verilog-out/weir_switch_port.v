@@ -457,6 +457,7 @@ module weir_switch_port (
     wire admission_decided_extent_is_whole;
     wire [17:0] admission_decided_extent_cell;
     wire [7:0] admission_decided_extent_final_beat;
+    wire admission_forwards;
     wire [31:0] admission_shares_0;
     wire [31:0] admission_shares_1;
     wire [7:0] admission_pausing;
@@ -795,6 +796,7 @@ module weir_switch_port (
         .decided_extent_is_whole(admission_decided_extent_is_whole),
         .decided_extent_cell(admission_decided_extent_cell),
         .decided_extent_final_beat(admission_decided_extent_final_beat),
+        .forwards(admission_forwards),
         .arrival_valid(store_arrival_valid),
         .arrival_port(store_arrival_port),
         .arrival_class(store_arrival_class),
@@ -1088,6 +1090,7 @@ module weir_switch_port (
         .decided_extent_is_whole(admission_decided_extent_is_whole),
         .decided_extent_cell(admission_decided_extent_cell),
         .decided_extent_final_beat(admission_decided_extent_final_beat),
+        .forwards(admission_forwards),
         .shares_0(admission_shares_0),
         .shares_1(admission_shares_1),
         .pausing(admission_pausing)

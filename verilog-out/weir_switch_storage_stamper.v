@@ -26,6 +26,8 @@ module weir_switch_storage_stamper (
     input  wire decided_extent_is_whole,
     input  wire [17:0] decided_extent_cell,
     input  wire [7:0] decided_extent_final_beat,
+    // It is valid and forwarded.
+    input  wire forwards,
     // The frame that this input has queued.
     output wire arrival_valid,
     output wire [4:0] arrival_port,
@@ -98,7 +100,6 @@ module weir_switch_storage_stamper (
 );
 
     localparam [1:0] DETOUR_UNTAKEN = 2'd0;
-    localparam [3:0] FATE_FORWARDED = 4'd0;
     localparam [17:0] LAST_CELL = 18'h7ff;
     localparam [24:0] MASK = 25'h1fff;
 
@@ -144,7 +145,7 @@ module weir_switch_storage_stamper (
     wire [19:0] ahead_total_bytes;
     wire [12:0] ahead_total_cells;
 
-    assign arrival_valid = decided_valid && (decided_fate == FATE_FORWARDED);
+    assign arrival_valid = forwards;
     assign arrival_port = decided_port;
     assign arrival_class = decided_class;
     assign arrival_bytes = decided_length;
@@ -192,7 +193,7 @@ module weir_switch_storage_stamper (
     end
 
     always @(posedge clock) begin
-        stages_0_list_valid <= arrival_valid;
+        stages_0_list_valid <= forwards;
         if (reset) stages_0_list_valid <= 1'b0;
     end
 

@@ -48,6 +48,8 @@ module weir_switch_storage_store (
     input  wire decided_extent_is_whole,
     input  wire [17:0] decided_extent_cell,
     input  wire [7:0] decided_extent_final_beat,
+    // It is valid and forwarded.
+    input  wire forwards,
     // The frame that this input has queued.
     output wire arrival_valid,
     output wire [4:0] arrival_port,
@@ -295,6 +297,7 @@ module weir_switch_storage_store (
         .decided_extent_is_whole(decided_extent_is_whole),
         .decided_extent_cell(decided_extent_cell),
         .decided_extent_final_beat(decided_extent_final_beat),
+        .forwards(forwards),
         .arrival_valid(stamper_arrival_valid),
         .arrival_port(stamper_arrival_port),
         .arrival_class(stamper_arrival_class),

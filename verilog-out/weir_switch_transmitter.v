@@ -124,6 +124,7 @@ module weir_switch_transmitter (
     reg  beat_last;
     reg  has_beat;
     reg  [3:0] under_way;
+    reg  departs;
     reg  [14:0] stored_length;
     reg  [14:0] wire_bytes;
     reg  [14:0] length_v2;
@@ -141,7 +142,7 @@ module weir_switch_transmitter (
 
     assign room = !under_way[3];
     assign draws = reading_valid && reading_first && (|reading_class);
-    assign departure_valid = fetched_valid && fetched_first && !fetched_pfc_valid && !fetched_notice;
+    assign departure_valid = departs;
     assign departure_port = fetched_input;
     assign departure_class = fetched_class;
     assign departure_bytes = stored_length;
@@ -240,6 +241,11 @@ module weir_switch_transmitter (
         if (slot_valid && !sent) under_way <= under_way + 4'd1;
         else if (sent && !slot_valid) under_way <= under_way - 4'd1;
         if (reset) under_way <= 4'd0;
+    end
+
+    always @(posedge clock) begin
+        departs <= reading_valid && reading_first && !reading_pfc_valid && !reading_notice;
+        if (reset) departs <= 1'b0;
     end
 
     always @(posedge clock) stored_length <= {1'b0, reading_label_last_byte} + 15'd1;
@@ -349,6 +355,7 @@ module weir_switch_transmitter (
     initial beat_last = 1'b0;
     initial has_beat = 1'b0;
     initial under_way = 4'd0;
+    initial departs = 1'b0;
     initial stored_length = 15'd0;
     initial wire_bytes = 15'd0;
 

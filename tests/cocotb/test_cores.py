@@ -22,7 +22,7 @@ class Fault(NamedTuple):
 FAULTS = {
     "a wrong tap in the ICRC": Fault(
         "nic",
-        "weir_parities_32_icrc.v",
+        "weir_parities_32_crc.v",
         "TAPS_14 = 32'h46462b53",
         "TAPS_14 = 32'hb9b9d4ac",
         "a_mark_draws_one_cnp",
@@ -30,9 +30,9 @@ FAULTS = {
     ),
     "a mark that leaves the checksum": Fault(
         "switch",
-        "weir_switch_transmitter.v",
-        "{304'd0, patch_checksum, 192'd0}",
-        "512'd0",
+        "weir_switch_rewriter.v",
+        "patch_checksum, 192'd0}",
+        "208'd0}",
         "a_long_queue_marks_ect_frames",
         "== marked",
     ),

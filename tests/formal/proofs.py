@@ -243,7 +243,7 @@ PROOFS = {
         "weir_switch_admission",
         [],
         2,
-        Fault("", r"last_cell < free_cells_0", "last_cell <= free_cells_0", "fits_its_store"),
+        Fault("", r"storable_0 = \w+\[19\]", "storable_0 = |free_cells_0", "fits_its_store"),
     ),
     "pool": Proof(
         "weir_switch",

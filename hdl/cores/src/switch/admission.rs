@@ -41,6 +41,8 @@ new_block! {
         pub shorts: Vec<Signal<In, Classes>> = several(capacity.ports()),
         /// A frame whose fate is settled.
         pub decided: Signal<Out, Job>,
+        /// It is valid and forwarded. This reaches every port, so it comes from a register.
+        pub forwards: Signal<Out, bool>,
         /// What each data class holds of the pool.
         pub shares: Vec<Signal<Out, Bytes>> = several(capacity.classes()),
         /// The priorities that the neighbour should pause.
@@ -58,7 +60,10 @@ new_block! {
             .collect(),
         /// The cells that each class gets back.
         refunds: Vec<DFF<FrameCells>> = several(capacity.classes() + 1),
-        last_cell: Signal<Local, Cells>,
+        /// The number of the candidate's last cell, or unless it is whole, more than any class has.
+        last_cell: DFF<Cells>,
+        too_many: Constant<Cells> = Constant::new(capacity.cells().to_bits()),
+        free: Signal<Local, Cells>,
         refunded: Signal<Local, Cells>,
         refund: Signal<Local, FrameCells>,
         /// No account can reach a higher one than `highest`, so it stops there.
@@ -70,6 +75,7 @@ new_block! {
         short: Signal<Local, Classes>,
         candidate: DFF<Job>,
         decision: DFF<Job>,
+        admitted: DFF<bool>,
         wanted: DFF<Priorities>,
         fits: Vec<Signal<Local, bool>> = several(capacity.classes() + 1),
         storable: Vec<Signal<Local, bool>> = several(capacity.classes() + 1),
@@ -81,7 +87,18 @@ new_block! {
 #[kernel]
 impl Logic for Admission {
     fn update(&mut self) {
-        dff_setup!(self, clock, threshold, resume_threshold, has_margin, candidate, decision, wanted);
+        dff_setup!(
+            self,
+            clock,
+            threshold,
+            resume_threshold,
+            has_margin,
+            last_cell,
+            candidate,
+            decision,
+            admitted,
+            wanted
+        );
         let settings = self.settings.val();
         let routed = self.routed.val();
         let started = self.started.val();
@@ -104,11 +121,18 @@ impl Logic for Admission {
         }
         self.candidate.d.next = routed;
         self.decision.d.next = candidate;
+        self.forwards.next = self.admitted.q.val();
+        self.admitted.d.next = false;
 
-        self.last_cell.next = bit_cast::<CELLS_BITS, _>(candidate.extent.final_beat >> 1);
+        self.last_cell.d.next = bit_cast::<CELLS_BITS, _>(routed.extent.final_beat >> 1);
+        if !routed.extent.is_whole {
+            self.last_cell.d.next = self.too_many.val();
+        }
         for class in 0..self.free_cells.len() {
-            self.storable[class].next =
-                candidate.extent.is_whole && self.last_cell.val() < self.free_cells[class].q.val();
+            self.free.next = self.free_cells[class].q.val();
+            self.storable[class].next = (bit_cast::<{ CELLS_BITS + 1 }, _>(self.last_cell.q.val())
+                - bit_cast::<{ CELLS_BITS + 1 }, _>(self.free.val()))
+            .get_bit(CELLS_BITS);
         }
 
         self.fits[0].next = true;
@@ -159,8 +183,9 @@ impl Logic for Admission {
                 } else if !self.storable[class].val() {
                     self.decision.d.next.fate = Fate::StorageFull;
                 } else {
+                    self.admitted.d.next = true;
                     // Adding the complement of the last cell's number takes off the number of cells.
-                    self.refunded.next = self.refunded.val() + !self.last_cell.val();
+                    self.refunded.next = self.refunded.val() + !self.last_cell.q.val();
                 }
             }
             self.free_cells[class].clock.next = self.clock.val();
@@ -172,6 +197,7 @@ impl Logic for Admission {
         if self.reset.val() {
             self.candidate.d.next.valid = false;
             self.decision.d.next.valid = false;
+            self.admitted.d.next = false;
             self.wanted.d.next = 0.into();
         }
     }

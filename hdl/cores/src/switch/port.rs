@@ -205,6 +205,7 @@ impl Logic for Port {
         self.store.number.next = number;
         self.store.beat.next = self.parser.beat.val();
         self.store.decided.next = job;
+        self.store.forwards.next = self.admission.forwards.val();
         self.store.grants.next = self.grants.val();
         self.arrival.next = self.store.arrival.val();
         self.bid.next = self.store.bid.val();

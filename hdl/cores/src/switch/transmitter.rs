@@ -61,6 +61,8 @@ new_block! {
         rewriter: Rewriter,
         beats: Fifo<Outgoing> = Fifo::build(16, 8),
         under_way: DFF<Bits<4>>,
+        /// It reaches every input, so it is a register.
+        departs: DFF<bool>,
         stored_length: DFF<Length>,
         wire_bytes: DFF<Length>,
         length: Signal<Local, Length>,
@@ -73,7 +75,7 @@ new_block! {
 #[kernel]
 impl Logic for Transmitter {
     fn update(&mut self) {
-        dff_setup!(self, clock, reading, fetched, beat, has_beat, under_way, stored_length, wire_bytes);
+        dff_setup!(self, clock, reading, fetched, beat, has_beat, under_way, departs, stored_length, wire_bytes);
         clock!(self, clock, rewriter, beats);
         let reading = self.reading.q.val();
         let fetched = self.fetched.q.val();
@@ -84,7 +86,8 @@ impl Logic for Transmitter {
         self.fetched.d.next = reading;
         self.draws.next = reading.valid && reading.first && reading.class.any();
 
-        self.departure.next.valid = fetched.valid && fetched.first && !fetched.pfc.valid && !fetched.notice;
+        self.departure.next.valid = self.departs.q.val();
+        self.departs.d.next = reading.valid && reading.first && !reading.pfc.valid && !reading.notice;
         self.departure.next.port = fetched.input;
         self.departure.next.class = fetched.class;
         self.departure.next.cells = 0.into();
@@ -140,6 +143,7 @@ impl Logic for Transmitter {
         if self.reset.val() {
             self.reading.d.next.valid = false;
             self.fetched.d.next.valid = false;
+            self.departs.d.next = false;
             self.has_beat.d.next = false;
             self.under_way.d.next = 0.into();
         }

@@ -3,7 +3,7 @@
 use super::{List, OFFSET_BITS, Offset, Queued, Span, offset_mask};
 use crate::common::prelude::*;
 use crate::common::{new_block, record, several};
-use crate::switch::records::{Detour, FRAME_CELLS_BITS, Fate, Job, Transfer};
+use crate::switch::records::{Detour, FRAME_CELLS_BITS, Job, Transfer};
 use crate::switch::transfer_sum::TransferSum;
 use weir_model::switch::Capacity;
 
@@ -26,6 +26,8 @@ new_block! {
         pub number: Signal<In, PortNumber>,
         /// A frame whose fate is settled.
         pub decided: Signal<In, Job>,
+        /// It is valid and forwarded.
+        pub forwards: Signal<In, bool>,
         /// The frame that this input has queued.
         pub arrival: Signal<Out, Transfer>,
         /// The frame that each input has queued.
@@ -56,7 +58,7 @@ impl Logic for Stamper {
         let decided = self.decided.val();
         let ahead = self.ahead.total.val();
 
-        self.arrival.next.valid = decided.valid && decided.fate == Fate::Forwarded;
+        self.arrival.next.valid = self.forwards.val();
         self.arrival.next.port = decided.port;
         self.arrival.next.class = decided.class;
         self.arrival.next.bytes = decided.length;

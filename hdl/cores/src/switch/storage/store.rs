@@ -31,6 +31,8 @@ new_block! {
         pub extent: Signal<Out, Extent>,
         /// A frame whose fate is settled.
         pub decided: Signal<In, Job>,
+        /// It is valid and forwarded.
+        pub forwards: Signal<In, bool>,
         /// The frame that this input has queued.
         pub arrival: Signal<Out, Transfer>,
         /// The frame that each input has queued.
@@ -93,6 +95,7 @@ impl Logic for Store {
         self.stamper.reset.next = self.reset.val();
         self.stamper.number.next = self.number.val();
         self.stamper.decided.next = self.decided.val();
+        self.stamper.forwards.next = self.forwards.val();
         self.arrival.next = self.stamper.arrival.val();
 
         self.lists.reset.next = self.reset.val();
