@@ -5,8 +5,8 @@ wire arrives;
 wire [31:0] arrived, released;
 delay #(33) charging (clock, reset, {`ACCOUNT.arrives, `ACCOUNT.released}, {arrives, released});
 delay #(32) sizing (clock, 1'b0, `ACCOUNT.bytes, arrived);
-wire admitted = arrives && `ACCOUNT.fits && `ACCOUNT.storable;
-wire [31:0] change = admitted ? arrived - released : -released;
+wire is_charged = arrives && `ACCOUNT.fits && `ACCOUNT.storable;
+wire [31:0] change = is_charged ? arrived - released : -released;
 
 reg [31:0] stored = 0;
 always @(posedge clock) stored <= reset ? 0 : stored + change;

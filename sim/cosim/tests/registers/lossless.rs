@@ -79,7 +79,7 @@ fn least(ports: usize, classes: usize) -> Capacity {
 
 #[test]
 fn the_default_switch_is_lossless_for_frames_of_any_length() {
-    for bytes in [60, 129, 1082, 9216] {
+    for bytes in [62, 129, 1082, 9216] {
         assert!(is_lossless(Capacity::default(), 3, bytes), "{bytes}");
     }
 }
@@ -87,7 +87,7 @@ fn the_default_switch_is_lossless_for_frames_of_any_length() {
 #[test]
 fn so_are_the_smallest_of_other_sizes() {
     // Eight ports with one class have the least storage to spare, and that class is lossless for every priority.
-    for (capacity, priority, bytes) in [(least(8, 1), 0, 65), (least(2, 5), 3, 65), (least(2, 1), 3, LONGEST)] {
+    for (capacity, priority, bytes) in [(least(8, 1), 0, 129), (least(2, 5), 3, 129), (least(2, 1), 3, LONGEST)] {
         assert!(is_lossless(capacity, priority, bytes), "{capacity:?}");
     }
 }
@@ -95,5 +95,5 @@ fn so_are_the_smallest_of_other_sizes() {
 #[test]
 fn one_that_is_refused_would_lose_frames() {
     let capacity = least(2, 2).with_store_words(2048).unwrap();
-    assert!(!capacity.is_lossless_at_reset() && !is_lossless(capacity, 3, 65));
+    assert!(!capacity.is_lossless_at_reset() && !is_lossless(capacity, 3, 129));
 }
